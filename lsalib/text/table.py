@@ -2,12 +2,21 @@
 
 from dataclasses import dataclass, field
 
+import chardet
+
 from lsalib.errors import InputError
 
 MAX_BYTES = 1_000_000_000
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
 MAX_CHARACTERS = 5_000_000  # in one document
+
+# Unicode, and what Windows saves in each region. Rarer encodings would only add wrong guesses.
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1257))),
+    *("gb18030", "big5"),
+)
 
 
 @dataclass(frozen=True)
@@ -26,21 +35,17 @@ def check_limit(amount: int, limit: int, unit: str) -> None:
 
 def decode(data: bytes, encoding: str | None = None) -> tuple[str, list[str]]:
     """The text, with plain line ends, and a note if its encoding was guessed."""
-    from bs4 import UnicodeDammit  # slow to import, and the named data sets rarely need it
-
+    guess = None
+    if not encoding:
+        found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)
+        encoding = guess = found["encoding"] or "utf-8"
+    try:
+        text = data.decode(encoding)
+    except LookupError as error:
+        raise InputError(f"there is no encoding called {encoding!r}.") from error
+    except UnicodeError as error:
+        raise InputError(f"it is not in the encoding {encoding!r}.") from error
     notes = []
-    if encoding:
-        try:
-            text = data.decode(encoding)
-        except LookupError as error:
-            raise InputError(f"there is no encoding called {encoding!r}.") from error
-        except UnicodeError as error:
-            raise InputError(f"it is not in the encoding {encoding!r}.") from error
-    else:
-        # A byte-order mark decides; otherwise these are tried in order. Statistical detectors
-        # mistake Spanish for Polish, and sometimes valid UTF-8 for something else.
-        read = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-        text, guess = read.unicode_markup or "", read.original_encoding or "utf"
-        if not guess.startswith("utf"):
-            notes = [f"The text was read as {guess}. If letters look wrong, set `encoding`."]
+    if guess and not guess.lower().startswith(("utf", "ascii")):
+        notes = [f"The text was read as {guess}. If letters look wrong, set `encoding`."]
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), notes

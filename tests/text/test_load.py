@@ -102,12 +102,12 @@ def test_a_folder_for_each_class(tmp_path, split):
     names = [f"{train}a/1.txt", f"{train}b/2", f"{test}b/3.TXT", "unlabelled/4.txt"]
     for name in [*names, f"{train}a/.DS_Store", f"{train}a/photo.jpg", "README.txt"]:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(f"é {name}", "cp1252")
+        (tmp_path / name).write_text(f"Le café est très bon: {name}", "cp1252")
     corpus = load_corpus(tmp_path)
     assert dict(zip(corpus.rows, corpus.labels, strict=True)) == dict(
         zip(names, "abb", strict=False)
     )
-    assert corpus.unlabelled.texts == ["é unlabelled/4.txt"]
+    assert corpus.unlabelled.texts == ["Le café est très bon: unlabelled/4.txt"]
     assert corpus.has_official_split == split
 
 
@@ -164,6 +164,22 @@ def test_other_scripts(load):
     content = "句子,情感\n这部电影很好看,好\n服务态度太差了,差\n我很喜欢这里,好\n不会再来这里,差\n"
     assert load(content).texts[0] == "这部电影很好看"
     assert load(content.encode("gbk"), encoding="gbk").digest == load(content).digest
+
+
+@pytest.mark.parametrize(
+    ("encoding", "good", "bad"),
+    [
+        ("cp1251", "Очень хороший фильм советую всем", "Плохое обслуживание и холодная еда"),
+        ("cp1250", "Świetna książka polecam każdemu", "Zła obsługa i zimne jedzenie"),
+        ("cp1252", "Un artículo útil y bien diseñado", "La evaluación es muy débil"),
+        ("cp1254", "Çok güzel bir film herkese öneririm", "Yemek soğuktu ve şaşırdım"),
+        ("gbk", "这部电影非常好看", "服务态度太差了"),
+    ],
+)
+def test_windows_text_needs_no_option(load, encoding, good, bad):
+    corpus = load(f"text,label\n{good},a\n{bad},b\n".encode(encoding))
+    assert corpus.texts == [good, bad]
+    assert any("was read as" in note for note in corpus.notes)
 
 
 def test_half_an_emoji_does_not_break_the_digest(load):

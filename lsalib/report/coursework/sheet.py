@@ -11,7 +11,7 @@ import math
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
+import chardet
 
 from lsalib.errors import InputError
 from lsalib.report.coursework.assignment import Assignment, Task
@@ -59,8 +59,10 @@ class Sheet:
 
     def _read(self) -> list[Row]:
         # A sheet has too few accents to tell all encodings apart. These are what spreadsheets use.
-        likely = ["utf_8", "utf_16", locale.getencoding(), "cp1252"]
-        text = str(from_bytes(self.path.read_bytes(), threshold=1, cp_isolation=likely).best())
+        likely = ["utf-8", "utf-8-sig", "utf-16", locale.getencoding(), "cp1252"]
+        data = self.path.read_bytes()
+        found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=likely)
+        text = data.decode(found["encoding"] or "utf-8", errors="replace")
         # Where the decimal mark is a comma, spreadsheets save with semicolons.
         delimiter = max(",;\t", key=text.partition("\n")[0].count)
         reader = csv.DictReader(io.StringIO(text, newline=""), delimiter=delimiter, restval="")
