@@ -40,7 +40,7 @@ def hessian_spectrum(
 
     The call finds the `top` largest eigenvalues; all else in the result is computed on first
     use, from X, which is not copied. The residual ‖Hv − λv‖ of each eigenvalue is within
-    `tol`·|λ| or, near zero, `tol`/1000 of the largest. Otherwise it raises `ConvergenceError`.
+    `tol` times its size or, near zero, `tol`/1000 of the largest; or it raises `ConvergenceError`.
 
     >>> X, y = [[0.0, 1.0], [1.0, 0.0], [1.0, 1.0]], ["no", "no", "yes"]
     >>> untrained = MLPClassifier(4, epochs=0, random_state=0).fit(X, y)

@@ -134,18 +134,12 @@ def _drop_thebe(app: Sphinx, name: str, template: str, context: dict, doctree: A
     scripts[:] = [each for each in scripts if "thebe" not in f"{each.filename}{each.attributes}"]
 
 
-def _keep_bars(app: Sphinx, what: str, name: str, obj: Any, options: Any, lines: list[str]) -> None:
-    """In a docstring |x| is an absolute value, which Sphinx would take for a substitution."""
-    lines[:] = [line.replace("|", r"\|") for line in lines]
-
-
 def setup(app: Sphinx) -> dict[str, Any]:
     app.add_role("measured", Measured())
     app.add_directive("recorded-figure", RecordedFigure)
     app.add_directive("explorer", Explorer)
     app.add_directive("notebook-parameters", NotebookParameters)
     app.setup_extension("sphinx.ext.autodoc")
-    app.connect("autodoc-process-docstring", _keep_bars)
     app.connect("source-read", _dress_page)
     app.connect("doctree-read", _describe_images)
     app.connect("html-page-context", _drop_thebe)

@@ -50,6 +50,8 @@ def paired_interval(
     """
     rng, draws = np.random.default_rng(0), 1000
     runs = [np.atleast_2d(np.asarray(each)) for each in (first, second)]
+    if np.array_equal(*runs):  # one model on both sides, whose seeds must not be drawn apart
+        return Interval(0.0, 0.0, 0.0)
     # Integer codes make the comparisons quick.
     _, codes = np.unique(np.concatenate([truth, *runs[0], *runs[1]]), return_inverse=True)
     truth, *rows = codes.reshape(-1, len(truth))

@@ -4,13 +4,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lsalib.errors import InputError
 from lsalib.latent.matrices import Matrix
 from lsalib.study.linear import C_GRID, LinearSVM
+
+TITLES = {"accuracy": "accuracy", "macro_f1": "macro-F1"}
+
+
+def metric_title(metric: str) -> str:
+    if metric not in TITLES:
+        raise InputError(f"metric is {' or '.join(TITLES)}, not {metric!r}.")
+    return TITLES[metric]
 
 
 def score(truth: np.ndarray, predicted: np.ndarray, metric: str = "macro_f1") -> float:
     """ "accuracy", or "macro_f1" over the classes that occur in `truth`."""
     return float(weighted_scores(truth, predicted, np.ones((1, len(truth))), metric)[0])
+
+
+def all_scores(truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
+    return {metric: score(truth, predicted, metric) for metric in TITLES}
 
 
 def weighted_scores(

@@ -32,7 +32,7 @@ def measure(job: Callable[..., Any], *inputs: Any, repeats: int = 3) -> Measurem
     """Run `job(*inputs)` alone, so that no other job's memory or idle threads count against it."""
     can_fork = "forkserver" in multiprocessing.get_all_start_methods()
     context = multiprocessing.get_context("forkserver" if can_fork else "spawn")
-    context.set_forkserver_preload(["lsalib.study.contenders"])
+    context.set_forkserver_preload(["lsalib.study.speed.contenders"])
     with ProcessPoolExecutor(1, context) as pool:
         process = psutil.Process(pool.submit(_receive, job, inputs).result())
         before = peak = process.memory_info().rss

@@ -1,8 +1,8 @@
 import numpy as np
 from scipy import sparse
 
-from lsalib.study import peers
-from lsalib.study.benchmark import OURS, Benchmark, exact_singular_values
+from lsalib.study.speed import peers
+from lsalib.study.speed.benchmark import OURS, Benchmark, exact_singular_values
 from lsalib.study.timing import measure
 
 

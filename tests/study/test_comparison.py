@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from lsalib import Vectorizer
-from lsalib.study.candidates import Candidates, Setting
-from lsalib.study.comparison import Comparison, Predictions
+from lsalib.study.classify.candidates import Candidates, Setting
+from lsalib.study.classify.comparison import Comparison, Predictions
 from lsalib.text.corpus import Corpus
 
 

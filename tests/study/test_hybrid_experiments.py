@@ -14,12 +14,12 @@ from sklearn.preprocessing import Normalizer
 from sklearn.svm import LinearSVC
 
 from lsalib.errors import InputError
-from lsalib.study import hybrid_report
 from lsalib.study.claims import verdicts
-from lsalib.study.corpus_statistics import corpus_statistics
-from lsalib.study.hybrid_bench import Bench, Recipe, best
-from lsalib.study.hybrid_folds import Search, cross_validate, fold_gain, fold_scores, relabelled
-from lsalib.study.hybrid_sweeps import Sweeps, make_splits
+from lsalib.study.hybrid import tables
+from lsalib.study.hybrid.bench import Bench, Recipe, best
+from lsalib.study.hybrid.corpus_statistics import corpus_statistics
+from lsalib.study.hybrid.folds import Search, cross_validate, fold_gain, fold_scores, relabelled
+from lsalib.study.hybrid.sweeps import Sweeps, make_splits
 from lsalib.study.intervals import Interval
 from lsalib.text.corpus import Corpus
 
@@ -174,8 +174,8 @@ def test_an_empty_or_negative_grid_is_refused(corpus, recipe):
 def test_a_baseline_at_the_edge_of_its_grid_is_pointed_out(corpus, recipe):
     fit, held = official(corpus).split()
     trials = Bench(recipe, fit, validation=held).baseline()
-    assert "Widen" not in hybrid_report.edge_note(best(trials.assign(validation=[0, 1, 0]), ["k"]))
-    assert "Widen" in hybrid_report.edge_note(best(trials.assign(validation=[0, 1, 2]), ["k"]))
+    assert "Widen" not in tables.edge_note(best(trials.assign(validation=[0, 1, 0]), ["k"]))
+    assert "Widen" in tables.edge_note(best(trials.assign(validation=[0, 1, 2]), ["k"]))
 
 
 @pytest.mark.parametrize(
@@ -183,8 +183,8 @@ def test_a_baseline_at_the_edge_of_its_grid_is_pointed_out(corpus, recipe):
     [((2, 1, 3), "holds"), ((5, -1, 11), "undecided"), ((-2, -3, -1), "does not hold")],
 )
 def test_better_in_all_cases_needs_every_case(other, expected):
-    gain = hybrid_report.smallest([Interval(3, 2, 4), Interval(*other)])
-    rows = hybrid_report.better_claim("key", "svd", "any rank", gain, "bbc", "minilm")
+    gain = tables.smallest([Interval(3, 2, 4), Interval(*other)])
+    rows = tables.better_claim("key", "svd", "any rank", gain, "bbc", "minilm")
     assert verdicts(rows)["Verdict"].to_list() == [expected]
 
 

@@ -7,10 +7,10 @@ import pytest
 from sklearn.metrics.pairwise import cosine_similarity
 
 from lsalib import HybridSVD, Vectorizer
-from lsalib.study import relevance
-from lsalib.study.arrivals import Arrivals
-from lsalib.study.end_to_end import Trial, check_gradient
-from lsalib.study.tasks import Tasks
+from lsalib.study.beyond import relevance
+from lsalib.study.beyond.arrivals import Arrivals
+from lsalib.study.beyond.end_to_end import Trial, check_gradient
+from lsalib.study.beyond.tasks import Tasks
 from lsalib.text.corpus import Corpus
 
 WORDS = np.array([f"w{number}" for number in range(45)])

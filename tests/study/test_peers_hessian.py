@@ -3,7 +3,7 @@ import pytest
 from sklearn.datasets import make_classification
 
 from lsalib import MLPClassifier, hessian_spectrum
-from lsalib.study.peers_hessian import eigsh_top, pyhessian_top
+from lsalib.study.speed.peers_hessian import eigsh_top, pyhessian_top
 
 X, y = make_classification(200, 10, random_state=0)
 

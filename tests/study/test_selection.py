@@ -8,8 +8,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from lsalib import LSA, Vectorizer
-from lsalib.study import few_labels, joined, selection, side_information
-from lsalib.study.rivals import NBSVM, FastText, fasttext_lines
+from lsalib.study.beyond import few_labels, joined, selection, side_information
+from lsalib.study.beyond.rivals import NBSVM, FastText, fasttext_lines
 from lsalib.text.corpus import Corpus
 
 WORDS = [a + b for a in "bdfgklmnpr" for b in ("al", "en", "it", "ok")]

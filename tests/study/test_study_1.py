@@ -4,10 +4,10 @@ from scipy import sparse
 
 from lsalib import SVD, MLPClassifier
 from lsalib.study.directions import centred_energy, label_energy, rank_for
+from lsalib.study.latent_network.noise import scramble_labels, scramble_words
+from lsalib.study.latent_network.ranks import fair_column, parameter_count
 from lsalib.study.linear import fit_temperature
-from lsalib.study.noise import scramble_labels, scramble_words
 from lsalib.study.published import TABLE_1
-from lsalib.study.ranks import fair_column, parameter_count
 
 rng = np.random.default_rng(0)
 X = sparse.csr_matrix(rng.poisson(0.6, (300, 20)), dtype=np.float32)

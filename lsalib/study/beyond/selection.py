@@ -12,14 +12,13 @@ from sklearn.naive_bayes import ComplementNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
 
-from lsalib.errors import InputError
 from lsalib.latent.matrices import Matrix
 from lsalib.network.mlp import MLPClassifier
 from lsalib.progress import track
+from lsalib.study.beyond.rivals import NBSVM, FastText
+from lsalib.study.beyond.sizes import stored_numbers
 from lsalib.study.linear import LinearSVM
-from lsalib.study.rivals import NBSVM, FastText
-from lsalib.study.scores import score
-from lsalib.study.sizes import stored_numbers
+from lsalib.study.scores import all_scores, score
 from lsalib.study.timing import timed
 from lsalib.text.corpus import Corpus
 
@@ -137,7 +136,7 @@ def score_once(
             for seed, model in enumerate(_seeded(choice.classifier, seeds)):
                 _, seconds = timed(partial(model.fit, seen, train.labels))
                 predictions[method].append(predicted := model.predict(unseen))
-                measured = {m: score(test.labels, predicted, m) for m in ("accuracy", "macro_f1")}
+                measured = all_scores(test.labels, predicted)
                 measured["seconds"] = space_seconds + seconds
                 measured["size"] = stored_numbers(fitted) + stored_numbers(model)
                 rows += [(method, choice.setting, seed, *each) for each in measured.items()]
@@ -149,10 +148,3 @@ def _seeded(model: Any, seeds: int) -> Iterator[Any]:
     names = [name for name in model.get_params() if name.endswith("random_state")]
     for seed in range(seeds if names else 1):
         yield clone(model).set_params(**dict.fromkeys(names, seed))
-
-
-def metric_title(metric: str) -> str:
-    titles = {"accuracy": "accuracy", "macro_f1": "macro-F1"}
-    if metric not in titles:
-        raise InputError(f"metric is accuracy or macro_f1, not {metric!r}.")
-    return titles[metric]

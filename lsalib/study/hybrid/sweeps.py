@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from lsalib.progress import track
-from lsalib.study.hybrid_bench import Bench, Recipe, best, capped, numbered, require_positive, stack
-from lsalib.study.hybrid_folds import fold_gain
+from lsalib.study.hybrid.bench import Bench, Recipe, best, capped, numbered, require_positive, stack
+from lsalib.study.hybrid.folds import fold_gain
 from lsalib.study.intervals import Interval, paired_interval
 from lsalib.study.scores import score
 from lsalib.text.corpus import Corpus

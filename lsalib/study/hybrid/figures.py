@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lsalib.study import plots
-from lsalib.study.hybrid_report import NAMES, Gains
+from lsalib.study.hybrid.tables import NAMES, Gains
 from lsalib.study.intervals import Interval
 
 COLOURS = {

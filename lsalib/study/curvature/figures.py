@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from lsalib.network.density import Density
-from lsalib.study.curvature import pick
-from lsalib.study.curvature_minimum import STATIONARY
+from lsalib.study.curvature.landscape import pick
+from lsalib.study.curvature.minimum import STATIONARY
 from lsalib.study.plots import PALETTE, curve, log_axis, panels
 
 ACTIVATIONS = {"relu": "ReLU", "softplus": "softplus"}

@@ -10,8 +10,8 @@ from sklearn.dummy import DummyClassifier
 from lsalib.latent.lsa import LSA
 from lsalib.latent.svd import SVD
 from lsalib.network.mlp import MLPClassifier
+from lsalib.study.latent_network.ranks import train_ranks
 from lsalib.study.linear import LinearSVM
-from lsalib.study.ranks import train_ranks
 from lsalib.text.corpus import Corpus
 from lsalib.text.vectorizer import Vectorizer
 

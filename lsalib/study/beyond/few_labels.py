@@ -14,8 +14,8 @@ from lsalib.latent.matrices import Matrix, product
 from lsalib.latent.similarity import cosine
 from lsalib.latent.vectors import common_words, load_vectors
 from lsalib.study import plots
-from lsalib.study.scores import score
-from lsalib.study.selection import Family, complement_nbs, svms
+from lsalib.study.beyond.selection import Family, complement_nbs, svms
+from lsalib.study.scores import all_scores, score
 from lsalib.text.corpus import Corpus
 from lsalib.text.tokens import fold
 from lsalib.text.vectorizer import Vectorizer
@@ -104,9 +104,7 @@ class Trials:
         for method in (m for m in STYLES if any(key[0] == m for key in means)):
             chosen = max((key for key in means if key[0] == method), key=means.__getitem__)
             for seed, (validation, predicted) in enumerate(self.runs[chosen]):
-                scores = {
-                    m: score(self.test.labels, predicted, m) for m in ("accuracy", "macro_f1")
-                }
+                scores = all_scores(self.test.labels, predicted)
                 scores[f"validation_{self.metric}"] = validation
                 rows += [(method, chosen[1], seed, *each) for each in scores.items()]
         return pd.DataFrame(rows, columns=["method", "setting", "seed", "metric", "value"])

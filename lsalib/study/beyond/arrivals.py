@@ -15,7 +15,7 @@ from lsalib.latent.matrices import Matrix
 from lsalib.latent.similarity import cosine
 from lsalib.latent.vectors import load_vectors
 from lsalib.study.linear import LinearSVM
-from lsalib.study.scores import score, tune_svm
+from lsalib.study.scores import all_scores, tune_svm
 from lsalib.study.timing import timed
 from lsalib.text.corpus import Corpus
 from lsalib.text.vectorizer import Vectorizer
@@ -86,7 +86,5 @@ class Arrivals:
         """`Z` holds the training rows, which have these `labels`, and then the test rows."""
         train, test = np.split(normalize(Z), [len(labels)])
         predicted = LinearSVM(C).fit(train, labels).predict(test)
-        values = {
-            each: score(self.test.labels, predicted, each) for each in ("accuracy", "macro_f1")
-        }
+        values = all_scores(self.test.labels, predicted)
         return pd.DataFrame((values | {"seconds": seconds}).items(), columns=["metric", "value"])

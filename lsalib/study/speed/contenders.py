@@ -14,8 +14,8 @@ from lsalib.latent.similarity import cosine
 from lsalib.latent.svd import SVD
 from lsalib.network.mlp import MLPClassifier
 from lsalib.network.spectrum import hessian_spectrum
-from lsalib.study import peers  # noqa: F401
-from lsalib.study.ranks import published_column
+from lsalib.study.latent_network.ranks import published_column
+from lsalib.study.speed import peers  # noqa: F401
 from lsalib.text.corpus import Corpus
 from lsalib.text.vectorizer import Vectorizer
 

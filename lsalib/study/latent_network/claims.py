@@ -3,8 +3,8 @@
 import pandas as pd
 
 from lsalib.study.claims import claim
+from lsalib.study.latent_network.ranks import Column, Rank
 from lsalib.study.published import PLATEAU_RANK, TABLE_1
-from lsalib.study.ranks import Column, Rank
 
 
 def table_1_claims(dataset: str, weighting: str, protocol: str, column: Column) -> pd.DataFrame:

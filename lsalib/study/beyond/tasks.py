@@ -14,7 +14,7 @@ from lsalib.latent.matrices import Matrix, product
 from lsalib.latent.search import most_similar
 from lsalib.latent.similarity import cosine
 from lsalib.latent.vectors import load_vectors
-from lsalib.study import relevance
+from lsalib.study.beyond import relevance
 from lsalib.study.intervals import mean_interval
 from lsalib.text.corpus import Corpus
 from lsalib.text.vectorizer import Vectorizer

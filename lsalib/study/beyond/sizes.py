@@ -7,8 +7,8 @@ from sklearn.pipeline import Pipeline
 
 from lsalib.latent.lsa import LSA
 from lsalib.network.mlp import MLPClassifier
+from lsalib.study.beyond.rivals import NBSVM, FastText
 from lsalib.study.linear import LinearSVM
-from lsalib.study.rivals import NBSVM, FastText
 from lsalib.text.vectorizer import Vectorizer
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from lsalib.study.claims import claim
-from lsalib.study.curvature import pick
+from lsalib.study.curvature.landscape import pick
 from lsalib.study.intervals import Interval, mean_interval
 
 

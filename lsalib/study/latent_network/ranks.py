@@ -13,7 +13,7 @@ from lsalib.network.inputs import Projected
 from lsalib.network.mlp import MLPClassifier
 from lsalib.progress import track
 from lsalib.study.intervals import Interval, paired_interval
-from lsalib.study.scores import score
+from lsalib.study.scores import all_scores
 from lsalib.text.corpus import Corpus
 from lsalib.text.vectorizer import Vectorizer
 
@@ -99,7 +99,7 @@ class Column:
         return paired_interval(self.truth, self.predictions[first], self.predictions[second])
 
     def _measures(self, net: MLPClassifier, predicted: np.ndarray) -> dict[str, float]:
-        measures = {name: score(self.truth, predicted, name) for name in ("accuracy", "macro_f1")}
+        measures = all_scores(self.truth, predicted)
         if net.epochs is None:
             measures |= {"validation_accuracy": _validation(net), "epochs": net.best_epoch_}
         return measures

@@ -6,9 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from lsalib.study.claims import claim
-from lsalib.study.hybrid_bench import stack
+from lsalib.study.hybrid.bench import stack
 from lsalib.study.intervals import Interval, mean_and_spread
 from lsalib.study.published import SLIDES_REVIEWS
+from lsalib.study.scores import TITLES
 
 NAMES = {
     "tfidf": "TF-IDF",
@@ -18,7 +19,7 @@ NAMES = {
     "hybrid": "hybrid SVD",
     "hybrid-sparse": "hybrid, sparse S′",
 }
-SCORES = {"accuracy": "accuracy", "precision": "precision", "f1": "F1", "macro_f1": "macro-F1"}
+SCORES = TITLES | {"precision": "precision", "f1": "F1"}
 _METRICS = [*SCORES, "validation_macro_f1", "energy", "size", "C", "C_at_edge", "alpha", "beta"]
 
 Gains = Mapping[tuple[int, str], Interval]

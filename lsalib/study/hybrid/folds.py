@@ -10,9 +10,9 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from lsalib.errors import InputError
 from lsalib.progress import track
-from lsalib.study.hybrid_bench import Bench, Recipe, best, capped, numbered, require_positive, stack
+from lsalib.study.hybrid.bench import Bench, Recipe, best, capped, numbered, require_positive, stack
 from lsalib.study.intervals import Interval, mean_interval
-from lsalib.study.scores import score
+from lsalib.study.scores import all_scores
 from lsalib.text.corpus import Corpus
 
 SETTING = ["method", "k", "alpha", "beta", "C"]
@@ -89,8 +89,7 @@ def fold_scores(truth: np.ndarray, predicted: np.ndarray, n_classes: int) -> dic
     precision, _, f1, _ = precision_recall_fscore_support(
         truth, predicted, average="binary" if n_classes == 2 else "macro", zero_division=0
     )
-    ours = {metric: score(truth, predicted, metric) for metric in ("accuracy", "macro_f1")}
-    return ours | {"precision": precision, "f1": f1}
+    return all_scores(truth, predicted) | {"precision": precision, "f1": f1}
 
 
 def fold_gain(

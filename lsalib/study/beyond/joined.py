@@ -13,8 +13,8 @@ from sklearn.preprocessing import FunctionTransformer
 
 from lsalib.latent.lsa import LSA
 from lsalib.study import plots
+from lsalib.study.beyond.rivals import fasttext_lines
 from lsalib.study.recipes import RECIPES
-from lsalib.study.rivals import fasttext_lines
 from lsalib.text.corpus import Corpus
 from lsalib.text.load import load_corpus
 from lsalib.text.vectorizer import Vectorizer

@@ -11,7 +11,7 @@ import pandas as pd
 from lsalib.latent.hybrid import HybridSVD
 from lsalib.latent.matrices import Matrix
 from lsalib.latent.similarity import cosine
-from lsalib.study import contenders, peers
+from lsalib.study.speed import contenders, peers
 from lsalib.study.timing import measure
 
 OURS = "lsalib"

@@ -13,15 +13,14 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from lsalib.errors import InputError
 from lsalib.progress import track
-from lsalib.study.candidates import NAMES, Candidates, Setting
+from lsalib.study.classify.candidates import NAMES, Candidates, Setting
 from lsalib.study.intervals import Interval, mean_interval, paired_interval
 from lsalib.study.linear import LinearSVM, fit_temperature
-from lsalib.study.scores import score
+from lsalib.study.scores import all_scores, score
 from lsalib.text.corpus import Corpus
 
 MIN_FOR_ONE_SPLIT = 2500  # documents; fewer leave a test set too noisy, so all get a turn
 MIN_FOR_ONE_VALIDATION = 1000
-METRICS = ("accuracy", "macro_f1")
 
 
 @dataclass
@@ -120,10 +119,10 @@ class Comparison:
             every_rank = [("latent-by-rank", s) for s in parts[0].guesses if s.method == "latent"]
             for method, setting in [*chosen.items(), *every_rank]:
                 rows += [
-                    (method, setting.k, seed, fold, prefix + metric, score(part.truth, row, metric))
+                    (method, setting.k, seed, fold, prefix + metric, value)
                     for prefix, part in zip(("validation_", ""), parts, strict=True)
                     for seed, row in zip(self.seeds, part.guesses[setting], strict=False)
-                    for metric in METRICS
+                    for metric, value in all_scores(part.truth, row).items()
                 ]
         columns = ["method", "k", "seed", "fold", "metric", "value"]
         return pd.DataFrame(rows, columns=columns).astype({"k": "Int64"})

@@ -11,7 +11,7 @@ from torch.nn.utils import vector_to_parameters
 from lsalib.latent.matrices import CPU
 from lsalib.network.hessian import Loss
 from lsalib.network.spectrum import hessian_spectrum
-from lsalib.study.curvature import Fit, both_ends
+from lsalib.study.curvature.landscape import Fit, both_ends
 
 STATIONARY = 1e-6  # the gradient norm that counts as zero
 ON_KINK = 1e-6  # a unit's input this close to zero is on ReLU's kink

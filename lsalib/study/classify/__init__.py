@@ -1,0 +1,1 @@
+"""The fair comparison of models on any corpus."""

@@ -1,0 +1,1 @@
+"""Study 1: whether the trained network is at a minimum."""

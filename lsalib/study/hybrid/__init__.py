@@ -1,0 +1,1 @@
+"""Study 2: hybrid SVD on news and on reviews."""

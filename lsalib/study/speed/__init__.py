@@ -1,0 +1,1 @@
+"""The benchmark: our code and its peers."""
