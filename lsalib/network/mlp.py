@@ -118,6 +118,7 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(f"The label {unseen.tolist()[0]!r} was not among the training labels.")
         return torch.from_numpy(np.searchsorted(self.classes_, labels))
 
+    @torch.inference_mode()  # autograd's bookkeeping would be a good part of each step
     def _train(
         self, inputs: Sequence[Any], members: list[Member], y: ArrayLike, validation: Any
     ) -> list[Trained]:
@@ -172,7 +173,8 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):
             nn.Linear(hidden, n_classes, device="meta"),
         )
         layers = zip(self.module_.state_dict(), trained.layers, strict=True)
-        self.module_.load_state_dict({name: w.contiguous() for name, w in layers}, assign=True)
+        weights = {name: w.clone(memory_format=torch.contiguous_format) for name, w in layers}
+        self.module_.load_state_dict(weights, assign=True)
         self.n_features_in_ = width
         self.best_epoch_, self.history_ = trained.best_epoch, trained.history
         return self

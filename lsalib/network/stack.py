@@ -9,6 +9,7 @@ goes into calls rather than arithmetic, which is why the gradient is written out
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import softplus
@@ -109,7 +110,7 @@ class Stack:
             if isinstance(x, Tensor):
                 torch.mm(x[:, :width].T, rounded[i], out=out)
             else:
-                out.copy_(operator(x.T, torch.float32, out.device)(back[i]))
+                _write_product(x.T.tocsr(), back[i], out)
         self.gradients[0].copy_(self.rounded_gradient)
 
         # The kernel behind torch.optim.Adam(fused=True), whose wrapper costs as much as a step.
@@ -120,3 +121,10 @@ class Stack:
         )  # fmt: skip
         self.rounded.copy_(self.weights[0])
         return log_probabilities
+
+
+def _write_product(matrix: Matrix, block: Tensor, out: Tensor) -> None:
+    """out = matrix @ block. A batch holds few of the terms, so only their rows are computed."""
+    used = np.flatnonzero(np.diff(matrix.indptr))
+    rows = operator(matrix[used], torch.float32, out.device)(block)
+    out.zero_().index_copy_(0, torch.from_numpy(used).to(out.device), rows.to(out))

@@ -17,6 +17,7 @@ def _count(codes: np.ndarray, starts: np.ndarray, n_terms: int) -> sparse.csr_ma
         keys = np.repeat(row_keys[:-1], np.diff(starts[first : last + 1]))
         keys |= codes[starts[first] : starts[last]].astype(key_type)
         keys.sort()
+        keys = keys[: keys.searchsorted(row_keys[-1])]  # a code of −1 has sorted to the end
         is_edge = np.ones(len(keys) + 1, bool)
         np.not_equal(keys[1:], keys[:-1], out=is_edge[1:-1])
         edges = np.flatnonzero(is_edge)
@@ -46,24 +47,49 @@ def _common(counts: sparse.csr_matrix, min_df: int) -> tuple[sparse.csr_matrix, 
     return counts[:, np.flatnonzero(is_common)], is_common
 
 
+def _distinct(keys: np.ndarray) -> np.ndarray:
+    """The keys that are not negative, once each and in order. Sorts `keys` in place."""
+    keys.sort()
+    keys = keys[keys.searchsorted(0) :]
+    return np.r_[keys[:1], keys[1:][keys[1:] != keys[:-1]]]
+
+
+def _lengthen(tokens: Tokens, codes: np.ndarray, is_common: np.ndarray) -> Arrays:
+    """From the code of the n-gram that ends at each place, or −1, those of the (n + 1)-grams.
+
+    Each is a common n-gram and the next word of the same document. Also returns their keys:
+    the n-gram's number among the common ones × the number of words + the word's code.
+    """
+    heads = np.append(np.where(is_common, np.cumsum(is_common) - 1, -1), -1) * len(tokens.words)
+
+    def keys(first: int, last: int) -> np.ndarray:
+        part = slice(tokens.starts[first], tokens.starts[last])
+        found = np.empty(part.stop - part.start + 1, np.int64)
+        found[1:-1] = heads[codes[part][:-1]] + tokens.codes[part][1:]
+        found[tokens.starts[first:last] - part.start] = -1
+        return found[:-1]
+
+    def numbered(first: int, last: int) -> Arrays:
+        found, places = np.unique(keys(first, last), return_inverse=True)
+        return [(known.searchsorted(found, "right") - 1).astype(np.int32)[places]]
+
+    (seen,) = in_batches(lambda *span: [_distinct(keys(*span))], tokens.starts, 1_000_000)
+    known = _distinct(seen)
+    del seen
+    return [*in_batches(numbered, tokens.starts, 200_000), known]
+
+
 def count_terms(tokens: Tokens, longest: int, min_df: int) -> tuple[sparse.csr_matrix, pl.Series]:
     """Counts and names of the words, then the pairs and so on, that are in `min_df` documents."""
-    n_words = len(tokens.words)
-    counts, is_common = _common(_count(tokens.codes, tokens.starts, n_words), min_df)
+    codes, n_words = tokens.codes, len(tokens.words)
+    counts, is_common = _common(_count(codes, tokens.starts, n_words), min_df)
     matrices, names = [counts], [tokens.words.filter(is_common)]
     if longest == 1:
         return counts, names[0]
 
-    has_next = np.ones(len(tokens.codes) + 1, bool)
-    has_next[tokens.starts - 1] = False
-    codes, last_places = tokens.codes, np.arange(len(tokens.codes))
     for _ in range(longest - 1):
-        # An n-gram is a common (n-1)-gram and the next word of the same document.
-        goes_on = is_common[codes] & has_next[last_places]
-        heads, last_places = (np.cumsum(is_common) - 1)[codes[goes_on]], last_places[goes_on] + 1
-        keys, codes = np.unique(heads * n_words + tokens.codes[last_places], return_inverse=True)
-        starts = np.searchsorted(last_places, tokens.starts)
-        counts, is_common = _common(_count(codes, starts, len(keys)), min_df)
+        codes, keys = _lengthen(tokens, codes, is_common)
+        counts, is_common = _common(_count(codes, tokens.starts, len(keys)), min_df)
         heads, tails = np.divmod(keys[is_common], max(n_words, 1))
         matrices.append(counts)
         names.append(names[-1].gather(heads) + " " + tokens.words.gather(tails))
