@@ -31,6 +31,7 @@ class Decomposition:
     solver: str
 
 
+@torch.inference_mode()
 def decompose(
     X: Matrix, docs: Metric, terms: Metric, amount: int | float, tol: float, device: torch.device
 ) -> Decomposition:

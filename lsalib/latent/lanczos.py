@@ -11,7 +11,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from lsalib.latent.matrices import Operator
+from lsalib.latent.matrices import Operator, multiply
 from lsalib.progress import track
 
 Wanted = Callable[[Tensor], int]  # from descending eigenvalues, how many of them to keep
@@ -70,7 +70,7 @@ def lanczos(
     looked at with `first_check` vectors. None means that `most` vectors were too few.
     """
     space, (width, size) = Krylov(apply, start), start.shape
-    next_check = first_check or usual_basis(wanted(start.new_empty(0))) * 7 // 8
+    next_check = first_check or usual_basis(wanted(start.new_empty(0)), width) * 7 // 8
     with track(None, "Lanczos", unit=" vectors") as bar:
         for used in range(width, most + 1, width):
             space.extend(room=min(most, 2 * next_check + width))
@@ -90,7 +90,7 @@ def lanczos(
                     return None
                 return lanczos(apply, wider, wanted, tolerance, most, floor, first_check)
             else:
-                return values[:k], (vectors[:, :k].T @ space.basis).T
+                return values[:k], multiply(space.basis.T, vectors[:, :k])
     return None
 
 
@@ -103,16 +103,16 @@ def eigh(matrix: Tensor, spread: Tensor) -> tuple[Tensor, Tensor]:
     return values.to(matrix), vectors.to(matrix)
 
 
-def usual_basis(k: int) -> int:
+def usual_basis(k: int, width: int) -> int:
     """About how many basis vectors k eigenpairs of a document-term matrix take."""
-    return int(2 * k + 30 * k**0.5) + 64
+    return int(2 * k + (30 * k**0.5 + 64) * min(1, width / 16) ** 0.7)
 
 
 def _orthonormal_to(basis: Tensor, block: Tensor, scale: float, rng: torch.Generator) -> Tensor:
     """Orthonormal columns that span what `block` adds to `basis`, filled up with random ones."""
     while True:
         before = float(block.square().sum(0).max()) ** 0.5
-        q, r = torch.linalg.qr(torch.addmm(block, basis.T, basis @ block, alpha=-1))
+        q, r = torch.linalg.qr(block - multiply(basis.T, multiply(basis, block)))
         turn, lengths, _ = torch.linalg.svd(r)
         if lengths[-1] > 0.05 * before:
             return q

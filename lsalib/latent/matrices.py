@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from lsalib.errors import InputError
 Matrix = Any  # a numpy array or a scipy sparse matrix
 Operator = Callable[[Tensor], Tensor]  # a matrix, known only by its products with columns
 CPU = torch.device("cpu")
+_HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx512_f")
 
 
 def pick_device(device: str | torch.device | None) -> torch.device:
@@ -59,10 +61,27 @@ def as_tensor(array: np.ndarray, dtype: torch.dtype | None, device: torch.device
     return torch.from_numpy(array).to(device, dtype)
 
 
+def multiply(A: Tensor, B: Tensor) -> Tensor:
+    """A @ B, where A is the large one.
+
+    The library behind `@` leaves AMD's widest instructions unused. oneDNN, which also comes with
+    torch, does not, and is twice as fast in float32 once a product outweighs its set-up.
+    """
+    is_large = min(A.shape) >= 64 and A.numel() >= 100_000
+    is_plain = A.is_cpu and A.dtype == torch.float32 and not (A.requires_grad or B.requires_grad)
+    if is_large and is_plain and _HAS_ONEDNN:
+        linear = torch.ops.mkldnn._linear_pointwise  # x Wᵀ, which reads W in either order
+        if A.is_contiguous():
+            return linear(A, B.T.contiguous(), None, "none", [], "")
+        if A.T.is_contiguous():
+            return linear(B.T, A, None, "none", [], "").T
+    return A @ B
+
+
 def operator(matrix: Matrix, dtype: torch.dtype, device: torch.device) -> Operator:
     """The function V ↦ matrix @ V."""
     if not sparse.issparse(matrix):
-        return as_tensor(matrix, dtype, device).matmul
+        return partial(multiply, as_tensor(matrix, dtype, device))
     matrix = matrix.tocsr()
     columns, starts = (as_tensor(part, None, device) for part in (matrix.indices, matrix.indptr))
     values = as_tensor(matrix.data, dtype, device)

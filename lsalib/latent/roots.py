@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 from torch import Tensor
 
-from lsalib.latent.matrices import Matrix, Operator, operator
+from lsalib.latent.matrices import Matrix, Operator, operator, product
 from lsalib.latent.metric import Metric, squared_rows
 
 CHEAP_ORDER = 3000  # up to here a dense factorisation takes about a second
@@ -56,9 +56,10 @@ def _closed_form(metric: Metric, like: Tensor) -> tuple[Operator, Operator]:
     if _is_grouping(W):
         C = sparse.diags_array(1 / (1 + np.sqrt(1 + squared_rows(W.T))))
     else:
-        gram = W.T @ W
-        values, vectors = np.linalg.eigh(gram.toarray() if sparse.issparse(gram) else gram)
-        C = vectors / (1 + np.sqrt(1 + values)) @ vectors.T
+        # In torch, since numpy's idle threads would go on spinning and slow down what follows.
+        gram = (W.T @ W).toarray() if sparse.issparse(W) else product(W.T, W)
+        values, vectors = torch.linalg.eigh(torch.from_numpy(gram))
+        C = (vectors / (1 + (1 + values).sqrt()) @ vectors.T).numpy()
     up, middle, down = (operator(each, like.dtype, like.device) for each in (W, C, W.T))
     scale = torch.from_numpy(half[:, None]).to(like)
 

@@ -19,10 +19,13 @@ def leading_eigenpairs(
     `like` has the length, precision and device of an eigenvector.
     """
     size, k = len(like), wanted(like[:0])
+    # Wide blocks read a large matrix less often. A small one gains more from a smaller basis.
+    is_small = size < 1000 and like.dtype == torch.float64
+    width = 4 if is_small else 16 if k < 600 else 32
     # Once the basis is half of the space, forming the whole matrix is cheaper.
-    if 2 * usual_basis(k) < size:
+    if 2 * usual_basis(k, width) < size:
         generator = torch.Generator().manual_seed(0)
-        start = torch.randn(16 if k < 600 else 32, size, generator=generator).to(like)
+        start = torch.randn(width, size, generator=generator).to(like)
         # One power step gathers any dominant directions, and their rounding, in the first block.
         start = torch.linalg.qr(apply(start.T))[0].T
         found = lanczos(apply, start, wanted, tolerance, min(size // 2, MAX_ORDER))

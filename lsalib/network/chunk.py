@@ -7,14 +7,14 @@ v, so the product rule gives it line by line; `d_` marks such a derivative. Only
 multiplications are large: the rows times v's first layer, and the way back.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import torch
 from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import one_hot, softplus
 
-from lsalib.latent.matrices import Matrix, Operator, as_tensor, operator
+from lsalib.latent.matrices import Matrix, Operator, as_tensor, multiply, operator
 
 Layers = list[Tensor]  # W₁ᵀ (k, h), b₁ (h,), W₂ (C, h) and b₂ (C,), or a direction in their shapes
 HEAVY_COLUMNS = 16
@@ -31,8 +31,8 @@ class Chunk:
             self.x = x
             self.exact = operator(x, W1.dtype, W1.device), operator(x.T, W1.dtype, W1.device)
         else:
-            self.x = as_tensor(x, W1.dtype, W1.device)
-            self.exact = self.x.matmul, self.x.T.matmul
+            self.x = as_tensor(x, W1.dtype, W1.device).contiguous()
+            self.exact = partial(multiply, self.x), partial(multiply, self.x.T)
         z = self.exact[0](W1).add_(b1)
         self.a = z.relu() if activation == "relu" else softplus(z)
         self.slope = self.a.sign() if activation == "relu" else z.sigmoid()

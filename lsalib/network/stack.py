@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import softplus
 
@@ -126,5 +127,7 @@ class Stack:
 def _write_product(matrix: Matrix, block: Tensor, out: Tensor) -> None:
     """out = matrix @ block. A batch holds few of the terms, so only their rows are computed."""
     used = np.flatnonzero(np.diff(matrix.indptr))
-    rows = operator(matrix[used], torch.float32, out.device)(block)
+    parts = matrix.data, matrix.indices, matrix.indptr[np.append(used, -1)]
+    filled = sparse.csr_array(parts, (len(used), len(block)))
+    rows = operator(filled, torch.float32, out.device)(block)
     out.zero_().index_copy_(0, torch.from_numpy(used).to(out.device), rows.to(out))

@@ -50,7 +50,7 @@ def paired_interval(
     """
     rng, draws = np.random.default_rng(0), 1000
     runs = [np.atleast_2d(np.asarray(each)) for each in (first, second)]
-    if np.array_equal(*runs):  # one model on both sides, whose seeds must not be drawn apart
+    if np.array_equal(runs[0], runs[1]):  # one model, whose seeds must not be drawn apart
         return Interval(0.0, 0.0, 0.0)
     # Integer codes make the comparisons quick.
     _, codes = np.unique(np.concatenate([truth, *runs[0], *runs[1]]), return_inverse=True)
@@ -60,9 +60,8 @@ def paired_interval(
         return np.array([weighted_scores(truth, row, weights, metric) for row in rows])
 
     def resampled(n: int, times: int) -> np.ndarray:
-        return np.array(
-            [np.bincount(rng.integers(n, size=n), None, n) for _ in range(times)], float
-        )
+        counts = [np.bincount(rng.integers(n, size=n), None, n) for _ in range(times)]
+        return np.array(counts, float, order="F")
 
     n_first, n_second = map(len, runs)
     signs = np.r_[np.full(n_first, 1 / n_first), np.full(n_second, -1 / n_second)]

@@ -50,7 +50,7 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
         X = (
             sparse.hstack([X, sparse.csr_array(ones)], "csr")
             if sparse.issparse(X)
-            else np.c_[X, ones]
+            else np.ascontiguousarray(np.c_[X, ones])
         )
         times, back = (operator(each, torch.float32, CPU) for each in (X, X.T))
         squares = torch.from_numpy(squared_rows(X.T)).float()[:, None]
@@ -89,6 +89,7 @@ def fit_temperature(scores: np.ndarray, is_true: np.ndarray) -> float:
     return float(10 ** optimize.minimize_scalar(loss, bounds=(-4, 2)).x)
 
 
+@torch.inference_mode()
 def _newton(
     times: Operator, back: Operator, squares: Tensor, signs: Tensor, C: float, w: Tensor
 ) -> Tensor:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 
 from lsalib.errors import InputError
 from lsalib.latent.matrices import Matrix
@@ -32,17 +33,17 @@ def weighted_scores(
     """The score under each row of `weights`, which says how often each document counts."""
     is_right = truth == predicted
     if metric == "accuracy":
-        return weights @ is_right / weights.sum(axis=1)
+        return np.einsum("ij,j", weights, is_right.astype(float)) / weights.sum(axis=1)
     classes, codes = np.unique(np.r_[truth, predicted], return_inverse=True)
     actual, guessed = np.split(codes, 2)
-    f1 = []
-    for row in weights:
-        hits, members, guesses = (
-            np.bincount(which, counted, len(classes))
-            for which, counted in ((actual, row * is_right), (actual, row), (guessed, row))
-        )
-        f1.append(np.mean(2 * hits[members > 0] / (members + guesses)[members > 0]))
-    return np.array(f1)
+    # Each document counts in three tallies: its class's hits and members, and the guesses.
+    n, ones = len(classes), np.ones(len(truth))
+    counted, tally = np.c_[is_right, ones, ones], np.c_[actual, n + actual, 2 * n + guessed]
+    tallies = sparse.csc_array(
+        (counted.ravel(), tally.ravel(), 3 * np.arange(len(truth) + 1)), (3 * n, len(truth))
+    )
+    hits, members, guesses = np.split(tallies @ weights.T, 3)
+    return np.mean(2 * hits / np.maximum(members + guesses, 1), axis=0, where=members > 0)
 
 
 def tune_svm(

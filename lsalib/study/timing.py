@@ -8,9 +8,10 @@ from time import perf_counter
 from typing import Any, TypeVar
 
 import psutil
+from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
-PATIENCE = 6.0  # seconds after which a job is not repeated
+PATIENCE = 4.0  # seconds after which a job is not repeated
 MIN_TOTAL = 0.3  # seconds for which a very short job is repeated
 
 
@@ -28,13 +29,15 @@ class Measurement:
     added: int  # of which the job's own, beyond the libraries and the input
 
 
-def measure(job: Callable[..., Any], *inputs: Any, repeats: int = 3) -> Measurement:
+def measure(
+    job: Callable[..., Any], *inputs: Any, repeats: int = 3, blas_threads: int | None = None
+) -> Measurement:
     """Run `job(*inputs)` alone, so that no other job's memory or idle threads count against it."""
     can_fork = "forkserver" in multiprocessing.get_all_start_methods()
     context = multiprocessing.get_context("forkserver" if can_fork else "spawn")
     context.set_forkserver_preload(["lsalib.study.speed.contenders"])
     with ProcessPoolExecutor(1, context) as pool:
-        process = psutil.Process(pool.submit(_receive, job, inputs).result())
+        process = psutil.Process(pool.submit(_receive, job, inputs, blas_threads).result())
         before = peak = process.memory_info().rss
         running = pool.submit(_run)
         while wait([running], timeout=0.01).not_done:
@@ -50,7 +53,8 @@ def measure(job: Callable[..., Any], *inputs: Any, repeats: int = 3) -> Measurem
 _received: list[Callable[[], Any]] = []
 
 
-def _receive(job: Callable[..., Any], inputs: tuple[Any, ...]) -> int:
+def _receive(job: Callable[..., Any], inputs: tuple[Any, ...], blas_threads: int | None) -> int:
+    threadpool_limits(blas_threads, "blas")
     _received.append(lambda: job(*inputs))
     return psutil.Process().pid
 

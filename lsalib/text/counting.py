@@ -4,11 +4,17 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from lsalib.text.tokens import Arrays, Tokens, in_batches, starts_of
+from lsalib.text.batches import Arrays, in_batches, starts_of
+from lsalib.text.tokens import Tokens
 
 
-def _count(codes: np.ndarray, starts: np.ndarray, n_terms: int) -> sparse.csr_matrix:
-    """Count each document's codes, by sorting (document, code) pairs and measuring the runs."""
+def _count(
+    codes: np.ndarray, starts: np.ndarray, n_terms: int, overwrite: bool
+) -> sparse.csr_matrix:
+    """Count each document's codes, by sorting (document, code) pairs and measuring the runs.
+
+    With `overwrite` the columns take the memory of the codes, always behind those being read.
+    """
     shift = n_terms.bit_length()
 
     def count(first: int, last: int) -> Arrays:
@@ -23,9 +29,9 @@ def _count(codes: np.ndarray, starts: np.ndarray, n_terms: int) -> sparse.csr_ma
         edges = np.flatnonzero(is_edge)
         keys = keys[edges[:-1]]
         columns = (keys & ((1 << shift) - 1)).astype(np.int32)
-        return [np.diff(edges).astype(np.float32), columns, np.diff(keys.searchsorted(row_keys))]
+        return [columns, np.diff(edges).astype(np.float32), np.diff(keys.searchsorted(row_keys))]
 
-    counts, columns, lengths = in_batches(count, starts, 100_000)
+    columns, counts, lengths = in_batches(count, starts, 100_000, codes if overwrite else None)
     return sparse.csr_matrix((counts, columns, starts_of(lengths)), (len(lengths), n_terms))
 
 
@@ -80,16 +86,19 @@ def _lengthen(tokens: Tokens, codes: np.ndarray, is_common: np.ndarray) -> Array
 
 
 def count_terms(tokens: Tokens, longest: int, min_df: int) -> tuple[sparse.csr_matrix, pl.Series]:
-    """Counts and names of the words, then the pairs and so on, that are in `min_df` documents."""
+    """Counts and names of the words, then the pairs and so on, that are in `min_df` documents.
+
+    The tokens are used up.
+    """
     codes, n_words = tokens.codes, len(tokens.words)
-    counts, is_common = _common(_count(codes, tokens.starts, n_words), min_df)
+    counts, is_common = _common(_count(codes, tokens.starts, n_words, longest == 1), min_df)
     matrices, names = [counts], [tokens.words.filter(is_common)]
     if longest == 1:
         return counts, names[0]
 
-    for _ in range(longest - 1):
+    for n in range(2, longest + 1):
         codes, keys = _lengthen(tokens, codes, is_common)
-        counts, is_common = _common(_count(codes, tokens.starts, len(keys)), min_df)
+        counts, is_common = _common(_count(codes, tokens.starts, len(keys), n == longest), min_df)
         heads, tails = np.divmod(keys[is_common], max(n_words, 1))
         matrices.append(counts)
         names.append(names[-1].gather(heads) + " " + tokens.words.gather(tails))

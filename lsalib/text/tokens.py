@@ -1,16 +1,13 @@
 """Texts to integer word codes, in any script."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from lsalib.errors import InputError
-
-Arrays = list[np.ndarray]
+from lsalib.text.batches import Arrays, in_batches, starts_of
 
 # Scripts written without spaces give one token a character, so that n-grams recover their words.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
@@ -25,25 +22,6 @@ class Tokens:
     words: pl.Series
     codes: np.ndarray
     starts: np.ndarray
-
-
-def in_batches(work: Callable[[int, int], Arrays], starts: np.ndarray, size: int) -> Arrays:
-    """Join the arrays that `work(first, last)` gives for runs of documents of about `size` items.
-
-    The runs share the cores. Each result is appended as it comes, so none is held twice.
-    """
-    cuts = np.searchsorted(starts, np.arange(size, starts[-1], size))
-    edges = np.unique([0, *cuts, len(starts) - 1]).tolist()
-    joined: defaultdict[int, bytearray] = defaultdict(bytearray)
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        for arrays in (pool.map if len(edges) > 2 else map)(work, edges[:-1], edges[1:]):
-            for number, array in enumerate(arrays):
-                joined[number] += array.data
-    return [np.frombuffer(joined[number], array.dtype) for number, array in enumerate(arrays)]
-
-
-def starts_of(lengths: np.ndarray | list[int]) -> np.ndarray:
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
 def as_texts(texts: Iterable[str]) -> list[str]:

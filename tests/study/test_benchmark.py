@@ -1,8 +1,9 @@
 import numpy as np
 from scipy import sparse
+from threadpoolctl import threadpool_info
 
 from lsalib.study.speed import peers
-from lsalib.study.speed.benchmark import OURS, Benchmark, exact_singular_values
+from lsalib.study.speed.benchmark import ONE, OURS, Benchmark, exact_singular_values
 from lsalib.study.timing import measure
 
 
@@ -23,3 +24,13 @@ def test_the_lead_is_over_the_fastest_accurate_peer():
     job = {"job": "j", "dataset": "d", "measure": "error"}
     bench = Benchmark(runs=[job | {"method": m, "seconds": s, "answer": e} for m, s, e in runs])
     assert bench.leads()[["method", "ratio"]].values.tolist() == [["good", 4]]
+
+
+def blas_threads():
+    return max(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+
+
+def test_a_limit_on_threads_reaches_the_peer():
+    bench = Benchmark(repeats=1)
+    bench.race("j", "d", {"peer": (blas_threads,)}, "terms", threads=ONE)
+    assert bench.runs[0]["answer"] == 1

@@ -63,3 +63,8 @@ def test_verdicts(ends, side, expected):
     words = {"dataset": "d", "published": "p", "quantity": "q"}
     rows = claim("key", "A claim", measured=Interval(0.2, *ends), side=side, **words)
     assert verdicts(rows)["Verdict"].tolist() == [expected]
+
+
+def test_a_model_does_not_differ_from_itself():
+    truth, *runs = np.random.default_rng(0).integers(2, size=(4, 50))
+    assert paired_interval(truth, runs, runs) == (0, 0, 0)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import torch
 from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 from torch.nn.utils import vector_to_parameters
 
 from lsalib.latent.matrices import CPU
@@ -33,7 +34,9 @@ def train_to_rest(fit: Fit, most_steps: int) -> tuple[Fit, np.ndarray]:
 
     options = {"maxfun": most_steps, "maxiter": most_steps, "maxcor": 30, "ftol": 0, "gtol": 0}
     start = loss.weights.numpy()
-    found = minimize(value_and_gradient, start, jac=True, method="L-BFGS-B", options=options)
+    # scipy's threads and torch's would each spin while the other works, at twenty times the cost.
+    with threadpool_limits(1, "blas"):
+        found = minimize(value_and_gradient, start, jac=True, method="L-BFGS-B", options=options)
     net = deepcopy(fit.net)
     vector_to_parameters(torch.tensor(found.x), net.module_.double().parameters())
     return fit._replace(net=net), np.array(norms)

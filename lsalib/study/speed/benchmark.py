@@ -12,11 +12,16 @@ from lsalib.latent.hybrid import HybridSVD
 from lsalib.latent.matrices import Matrix
 from lsalib.latent.similarity import cosine
 from lsalib.study.speed import contenders, peers
-from lsalib.study.timing import measure
+from lsalib.study.timing import Measurement, measure
 
 OURS = "lsalib"
 TOLERANCE = 1e-4
 Entry = tuple[Any, ...]  # a function and its arguments
+# Limits on the threads of numpy and scipy, whose pools can get in each other's way and in torch's.
+Threads = tuple[int | None, ...]
+ALL: Threads = (None,)
+ONE: Threads = (1,)
+QUICK = 1.5  # seconds under which a peer is also tried with its other limit
 
 
 def exact_singular_values(
@@ -40,10 +45,14 @@ class Benchmark:
         entries: dict[str, Entry],
         answer: str,
         reference: np.ndarray | None = None,
+        threads: Threads = ALL,
     ) -> None:
-        """Time each entry in turn. Given a `reference`, an answer is its largest relative error."""
-        for tool, (work, *inputs) in entries.items():
-            found = measure(work, *inputs, repeats=self.repeats)
+        """Time each entry in turn. Given a `reference`, an answer is its largest relative error.
+
+        A peer runs with the better of its `threads`. Ours always has its defaults.
+        """
+        for tool, entry in entries.items():
+            found = self._fastest(entry, ALL if tool.startswith(OURS) else threads)
             value = found.answer
             if reference is not None:
                 value = np.abs(np.sort(value)[::-1] / reference[: len(value)] - 1).max()
@@ -55,8 +64,9 @@ class Benchmark:
 
     def race_svd(self, job: str, dataset: str, X: Matrix, k: int, reference: np.ndarray) -> None:
         """Randomised peers get more effort until they are accurate, or no longer the fastest."""
-        exact = {OURS: contenders.svd, "ARPACK": peers.arpack, "PROPACK": peers.propack}
-        self.race(job, dataset, {name: (f, X, k) for name, f in exact.items()}, "error", reference)
+        exact = {OURS: (contenders.svd, X, k), "ARPACK": (peers.arpack, X, k)}
+        self.race(job, dataset, exact, "error", reference, ALL + ONE)
+        self.race(job, dataset, {"PROPACK": (peers.propack, X, k)}, "error", reference, ONE + ALL)
         accurate = (run["seconds"] for run in self.runs[-2:] if run["answer"] <= TOLERANCE)
         fastest = min(accurate, default=np.inf)
         randomised: dict[str, Callable[..., Any]] = {
@@ -66,12 +76,16 @@ class Benchmark:
         if find_spec("gensim"):
             randomised["gensim"] = peers.gensim_lsi
         for name, work in randomised.items():
-            for steps in (2, 5, 8, 12, 16):
-                self.race(job, dataset, {name: (work, X, k, k, steps)}, "error", reference)
+            for steps in (5, 8, 12, 16):
+                entry = {name: (work, X, k, k, steps)}
+                self.race(job, dataset, entry, "error", reference, ALL + ONE)
                 last = self.runs[-1]
                 if last["answer"] <= TOLERANCE or last["seconds"] > fastest or steps == 16:
                     break
                 self.runs.pop()
+            if steps == 5 and last["answer"] <= TOLERANCE:  # then fewer may do
+                self.race(job, dataset, {name: (work, X, k, k, 2)}, "error", reference, ALL + ONE)
+                self.runs.pop(-2 if self.runs[-1]["answer"] <= TOLERANCE else -1)
 
     def results(self) -> pd.DataFrame:
         """Tidy rows. `ratio` is a tool's time over ours."""
@@ -97,6 +111,13 @@ class Benchmark:
         misses = (rivals["measure"] == "error") & (rivals["answer"] > TOLERANCE)
         rivals = rivals.assign(misses=misses).sort_values(["misses", "ratio"])
         return rivals.groupby(["job", "dataset"]).head(1).sort_index()
+
+    def _fastest(self, entry: Entry, threads: Threads) -> Measurement:
+        found: list[Measurement] = []
+        for limit in threads:
+            if not found or min(found[0].seconds) < QUICK:
+                found.append(measure(*entry, repeats=self.repeats, blas_threads=limit))
+        return min(found, key=lambda each: np.median(each.seconds))
 
     def _with_ratios(self) -> pd.DataFrame:
         runs = pd.DataFrame(self.runs)

@@ -42,7 +42,7 @@ def networks(
     X, y, X_test, y_test = parts
     net = MLPClassifier(epochs=epochs, precision=precision, random_state=0)
     nets = net.fit_sweep([X], [widths], y)
-    return float(np.mean([net.score(X_test[:, : net.n_features_in_], y_test) for net in nets]))
+    return float(np.mean([net.predict(X_test[:, : net.n_features_in_]) == y_test for net in nets]))
 
 
 def column(corpus: Corpus, ranks: Sequence[int], max_terms: int, epochs: int) -> float:

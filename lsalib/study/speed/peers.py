@@ -12,7 +12,6 @@ from scipy.sparse.linalg import LinearOperator, svds
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.neural_network import MLPClassifier
-from threadpoolctl import threadpool_limits
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
@@ -71,9 +70,7 @@ def hybrid_svds(
         values, vectors = np.linalg.eigh(W.T @ W)
         W = W @ (vectors / np.sqrt(1 + np.sqrt(1 + values)))
         root_of = _scaled_root(X.multiply(half.T).tocsr(), W)
-        # With more threads, numpy's and scipy's pools get in each other's way.
-        with threadpool_limits(1, "blas"):
-            found = [arpack(root_of, k) for k in ranks]
+        found = [arpack(root_of, k) for k in ranks]
     return found[-1]
 
 
@@ -123,7 +120,8 @@ def scikit_mlp(parts: Sequence[np.ndarray], widths: Sequence[int], epochs: int) 
         n_iter_no_change=epochs, random_state=0,
     )  # fmt: skip
     with warnings.catch_warnings(action="ignore"):  # that training ended before it converged
-        return float(np.mean([net.fit(X[:, :k], y).score(X_test[:, :k], y_test) for k in widths]))
+        right = [net.fit(X[:, :k], y).predict(X_test[:, :k]) == y_test for k in widths]
+    return float(np.mean(right))
 
 
 def plain_column(corpus: Corpus, ranks: Sequence[int], max_terms: int, epochs: int) -> float:
