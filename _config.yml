@@ -26,6 +26,7 @@ sphinx:
     - sphinx-mathjax-offline
   recursive_update: true
   config:
+    autodoc_typehints: none  # spelled out in full, they bury the parameters
     bibtex_reference_style: author_year
     html_copy_source: false  # each executed page offers its own downloads
     html_css_files: [book.css]

@@ -57,7 +57,9 @@ parts:
       - file: book/executed/joined-20newsgroups
   - caption: Findings
     chapters:
-      - file: book/executed/findings
+      - file: book/findings
+        sections:
+          - file: book/executed/findings
   - caption: Speed
     chapters:
       - file: book/executed/speed

@@ -205,7 +205,6 @@ findings:
       - hybrid-bbc
       - hybrid-paper-reviews
   reads: *claims
-  discussion: discussion/findings.md
 
 speed:
   notebook: speed

@@ -91,14 +91,17 @@ class Spectrum:
 
     @property
     def smallest_vector(self) -> Tensor:
+        """The unit vector v of `smallest`, in the order of `net.module_.parameters()`."""
         return self._bottom[1][:, 0]
 
     @cached_property
     def smallest_residual(self) -> float:
+        """‖Hv − λv‖ for `smallest`."""
         return float(self._residuals(*self._bottom)[0])
 
     @cached_property
     def gradient_norm(self) -> float:
+        """The length of the loss's gradient, over all weights and rows."""
         return float(self.loss.gradient().norm())
 
     def last_layer(self, top: int = 10) -> np.ndarray:

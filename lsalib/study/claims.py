@@ -6,7 +6,7 @@ import pandas as pd
 
 from lsalib.study.intervals import Interval
 
-UNITS = {"points": (100, "+.1f"), "%": (100, ".1f"), "": (1, ".3g")}
+UNITS = {"points": (100, "{:+.1f}"), "%": (100, "{:.1f}%"), "": (1, "{:.3g}")}
 
 
 def verdict(measured: Interval, threshold: float, side: str) -> str:
@@ -59,15 +59,16 @@ def verdicts(results: pd.DataFrame) -> pd.DataFrame:
         ends = values.astype(float).fillna({"claim_low": -inf, "claim_high": inf})
         measured = Interval(ends["claim"], ends["claim_low"], ends["claim_high"])
         scale, spec = UNITS[test["unit"]]
-        estimate, low, high, threshold = (
-            f"{scale * value:{spec}}".replace("-", "−") for value in (*measured, test["threshold"])
-        )
+        estimate, low, high = (spec.format(scale * each).replace("-", "−") for each in measured)
+        threshold = f"{scale * test['threshold']:.3g}".replace("-", "−")
+        if test["threshold"]:
+            threshold += {"points": " points"}.get(test["unit"], test["unit"])
         lines.append(
             {
                 "Claim": test["statement"],
                 "Data": test["dataset"],
                 "Published": test["published"],
-                "Test": f"{test['quantity']}: {test['side']} {threshold} {test['unit']}",
+                "Test": f"{test['quantity']}: {test['side']} {threshold}",
                 "Measured": estimate if low == high else f"{estimate} ({low} to {high})",
                 "Verdict": verdict(measured, test["threshold"], test["side"]),
             }

@@ -4,7 +4,7 @@ from threadpoolctl import threadpool_info
 
 from lsalib.study.speed import peers
 from lsalib.study.speed.benchmark import ONE, OURS, Benchmark, exact_singular_values
-from lsalib.study.timing import measure
+from lsalib.study.speed.measurement import measure
 
 
 def test_memory_is_that_of_the_job():

@@ -21,14 +21,14 @@ from lsalib.text.vectorizer import Vectorizer
 
 # For each method: its title, colour and marker.
 STYLES = {
-    "hybrid-network": ("Network, hybrid space", plots.HYBRID, "o"),
-    "hybrid-svm": ("SVM, hybrid space", plots.HYBRID, "s"),
-    "small-network": ("Network, small hybrid space", plots.PALETTE[4], "o"),
-    "svd-network": ("Network, study 1's space", plots.LATENT, "o"),
-    "tfidf-svm": ("SVM, TF-IDF", plots.BASELINE, "s"),
-    "complement-nb": ("ComplementNB", plots.BASELINE, "^"),
-    "nbsvm": ("NBSVM", plots.RAW, "D"),
-    "fasttext": ("fastText", plots.PALETTE[6], "v"),
+    "hybrid-network": ("Network, hybrid space", plots.HYBRID),
+    "hybrid-svm": ("SVM, hybrid space", plots.HYBRID),
+    "small-network": ("Network, small hybrid space", plots.PALETTE[4]),
+    "svd-network": ("Network, study 1's space", plots.LATENT),
+    "tfidf-svm": ("SVM, TF-IDF", plots.BASELINE),
+    "complement-nb": ("ComplementNB", plots.BASELINE),
+    "nbsvm": ("NBSVM", plots.RAW),
+    "fasttext": ("fastText", plots.PALETTE[6]),
 }
 TITLES = {method: style[0] for method, style in STYLES.items()}
 FASTTEXT_SPACE = {"words": FunctionTransformer(fasttext_lines)}
@@ -74,21 +74,21 @@ def grouped_by_thread(train: Corpus) -> Corpus:
 
 
 def chart(results: pd.DataFrame, metric: str, title: str) -> Figure:
-    """The test score against size and against training time, ± one standard deviation."""
-    figure, row = plots.panels(2, sharey=True, figsize=(7.6, 4.2))
+    """A line for each model, best first: its test score, its size and its training time."""
     wide = results.pivot(index=["method", "seed"], columns="metric", values="value")
-    wide["size"] /= 1e6
-    costs = {"size": "Stored numbers (millions)", "seconds": "Training time from text (seconds)"}
-    for axes, (cost, label) in zip(row, costs.items(), strict=True):
-        for method, (name, colour, marker) in STYLES.items():
-            if method in wide.index:
-                runs = wide.loc[method]
-                x, y, spread = runs[cost].mean(), runs[metric].mean(), runs[metric].std()
-                axes.errorbar(x, y, spread, fmt=marker, color=colour, alpha=0.85, label=name)
-        plots.log_axis(axes)
-        axes.set_xlim(wide[cost].min() / 3.5, wide[cost].max() * 3.5)
+    wide[metric], wide["size"] = 100 * wide[metric], wide["size"] / 1e6
+    means = wide.groupby("method").mean().sort_values(metric)
+    spreads = wide.groupby("method").std().fillna(0)
+    labels = {metric: f"Test {title} (%)", "size": "Millions of numbers", "seconds": "Seconds"}
+    figure, row = plots.panels(3, sharey=True, figsize=(7.6, 3.1), width_ratios=[1.3, 1, 1])
+    for axes, (column, label) in zip(row, labels.items(), strict=True):
+        for method, value in means[column].items():
+            name, colour = STYLES[method]
+            axes.errorbar(value, name, xerr=spreads.loc[method, column], fmt="o", color=colour)
+        if column != metric:
+            plots.log_axis(axes)
+            axes.set_xlim(means[column].min() / 3, means[column].max() * 3)
         axes.set_xlabel(label)
-    plots.percent_axis(row[0])
-    row[0].set_ylabel(f"Test {title}")
-    figure.legend(*row[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    for axes, heading in zip(row, ("Score", "Size", "Training time"), strict=True):
+        axes.set_title(heading)
     return figure

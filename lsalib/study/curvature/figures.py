@@ -13,14 +13,14 @@ from lsalib.study.plots import PALETTE, curve, log_axis, panels
 
 ACTIVATIONS = {"relu": "ReLU", "softplus": "softplus"}
 MEASURES = {
-    "largest": "largest eigenvalue",
-    "smallest": "smallest eigenvalue",
-    "gradient_norm": "gradient norm",
+    "largest": "Largest eigenvalue",
+    "smallest": "Smallest eigenvalue",
+    "gradient_norm": "Gradient norm",
 }
 
 
 def _spectrum_axes(axes: Axes, title: str) -> None:
-    axes.set(title=title, xlabel="place in the spectrum")
+    axes.set(title=title, xlabel="Place in the spectrum")
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     log_axis(axes, "y")
 
@@ -33,7 +33,7 @@ def top_eigenvalues(rows: pd.DataFrame) -> Figure:
         for k, each in group.groupby("k"):
             curve(axes, each, "place", f"k = {k}")
         _spectrum_axes(axes, str(weighting))
-    grid[0, 0].set_ylabel("eigenvalue of the last layer's block")
+    grid[0, 0].set_ylabel("Eigenvalue of the last layer's block")
     grid[0, 0].legend()
     return figure
 
@@ -46,7 +46,7 @@ def before_and_after(rows: pd.DataFrame) -> Figure:
         for epochs, each in reversed(list(by_epochs)):
             curve(axes, each, "place", f"{epochs} epochs" if epochs else "untrained")
         _spectrum_axes(axes, title)
-    grid[0].set_ylabel("eigenvalue")
+    grid[0].set_ylabel("Eigenvalue")
     grid[0].legend()
     return figure
 
@@ -64,7 +64,7 @@ def tails(density: Density, near: float) -> Figure:
         axes.plot(distances, count, label=label)
         axes.fill_between(distances, count - 2 * error, count + 2 * error, alpha=0.18, lw=0)
     axes.axhline(density.size, color=PALETTE[6], linestyle="--", label="all eigenvalues")
-    axes.set(xlabel="distance from zero, t", ylabel="number of eigenvalues")
+    axes.set(xlabel="Distance from zero, t", ylabel="Number of eigenvalues")
     log_axis(axes, "x")
     log_axis(axes, "y")
     axes.set_ylim(0.7, 2 * density.size)
@@ -80,7 +80,7 @@ def ends_against(rows: pd.DataFrame, x: str) -> Figure:
             # Seeds differ by factors, so a band would cross zero where no network does.
             (line,) = axes.plot(each.groupby(x)["value"].median(), label=weighting)
             axes.scatter(each[x], each["value"], s=8, color=line.get_color())
-        axes.set(xlabel="rank k" if x == "k" else x, ylabel=label)
+        axes.set(xlabel="Rank k" if x == "k" else x.title(), ylabel=label)
         if metric == "largest":
             axes.set_ylim(bottom=0)
         else:
@@ -100,8 +100,8 @@ def lines(rows: pd.DataFrame) -> Figure:
         each = pick(rows, activation=activation)
         curve(axes, pick(each, metric="change"), "step", "measured")
         curve(axes, pick(each, metric="predicted"), "step", "predicted by H", marker="", ls="--")
-        axes.set(title=title, xlabel="step along the lowest eigenvector")
-    grid[0].set_ylabel("change in the loss")
+        axes.set(title=title, xlabel="Step along the lowest eigenvector")
+    grid[0].set_ylabel("Change in the loss")
     grid[0].legend()
     return figure
 
@@ -114,7 +114,7 @@ def descents(norms: dict[str, list[np.ndarray]]) -> Figure:
             label = None if seed else ACTIVATIONS[activation]
             axes.plot(np.minimum.accumulate(run), color=color, lw=1, label=label)
     axes.axhline(STATIONARY, color=PALETTE[6], linestyle="--", label="counts as zero")
-    axes.set(xlabel="evaluations of the loss", ylabel="lowest gradient norm so far")
+    axes.set(xlabel="Evaluations of the loss", ylabel="Lowest gradient norm so far")
     log_axis(axes, "y")
     axes.legend()
     return figure

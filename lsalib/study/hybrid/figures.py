@@ -30,7 +30,7 @@ def draw_scores(axes: Axes, rows: pd.DataFrame, x: str, label: str) -> None:
             plots.level(axes, own["value"], NAMES[method], COLOURS[method])
     plots.log_axis(axes)
     plots.percent_axis(axes)
-    axes.set(xlabel=label, ylabel="test macro-F1", xticks=rows.loc[rows[x] > 0, x].unique())
+    axes.set(xlabel=label, ylabel="Test macro-F1", xticks=rows.loc[rows[x] > 0, x].unique())
 
 
 def scores_figure(panels: Mapping[str, pd.DataFrame], x: str, label: str) -> Figure:
@@ -56,7 +56,7 @@ def sweep_figure(rows: pd.DataFrame, gains: Gains, x: str, label: str) -> Figure
     right.plot(list(over_svd), estimate, "o", color=plots.HYBRID)
     right.axhline(0, color="black", lw=0.8)
     plots.log_axis(right)
-    right.set(xlabel=label, ylabel="hybrid − SVD, in points (95% interval)", xticks=list(over_svd))
+    right.set(xlabel=label, ylabel="Hybrid − SVD, in points (95% interval)", xticks=list(over_svd))
     return figure
 
 
@@ -71,7 +71,7 @@ def gains_figure(gains: Mapping[str, Mapping[str, Interval]]) -> Figure:
         axes.plot(estimate, heights, "o", ms=4, color=COLOURS[method], label=NAMES[method])
     axes.axvline(0, color="black", lw=0.8)
     axes.set_yticks(range(len(gains)), list(gains))
-    axes.set(xlabel="macro-F1 minus the SVD's, in points (95% interval)")
+    axes.set(xlabel="Macro-F1 minus the SVD's, in points (95% interval)")
     axes.set_ylim(len(gains) - 0.5, -0.5)
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return figure

@@ -105,7 +105,7 @@ def better_claim(
 def margin_claim(gain: Interval, dataset: str, vectors: str) -> pd.DataFrame:
     return claim(
         "two-points",
-        "At rank 100, hybrid SVD gains at least 2 points over SVD",
+        "Our own aim: at rank 100, hybrid SVD gains 2 points over SVD",
         dataset=dataset,
         published="no figure: the margin is this book's",
         quantity=f"macro-F1, hybrid − SVD, k = 100 ({Path(vectors).name} vectors)",

@@ -12,7 +12,7 @@ from lsalib.latent.hybrid import HybridSVD
 from lsalib.latent.matrices import Matrix
 from lsalib.latent.similarity import cosine
 from lsalib.study.speed import contenders, peers
-from lsalib.study.timing import Measurement, measure
+from lsalib.study.speed.measurement import Measurement, measure
 
 OURS = "lsalib"
 TOLERANCE = 1e-4
