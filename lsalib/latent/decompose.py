@@ -55,13 +55,13 @@ def decompose(
         return k
 
     on_terms = min((False, True), key=lambda side: _cost(terms if side else docs))
-    size = X.shape[on_terms]
+    size, stored = X.shape[on_terms], stored_values(X).size
     # float32 is tried first where it saves time, and kept only if its error measures small.
-    is_worth_it = stored_values(X).size * size > 3e7 and tol >= 1e-5 and 1e-12 < total < 1e15
+    is_worth_it = stored > 1e4 and stored * size > 3e6 and tol >= 1e-5 and 1e-12 < total < 1e15
     for dtype in (torch.float32, torch.float64)[not is_worth_it :]:
         like = torch.empty(size, dtype=dtype, device=device)
         gram, to_projection = _eigenproblem(X, docs, terms, on_terms, like)
-        values, vectors, solver = leading_eigenpairs(gram, like, wanted, 2 * tol)
+        values, vectors, solver = leading_eigenpairs(gram, like, wanted, 2 * tol, stored < 2e5)
         if dtype == torch.float64:
             rank = int((values > ZERO * values[0]).sum())
             values, vectors = values[:rank], vectors[:, :rank]

@@ -12,16 +12,16 @@ MAX_ORDER = 16_000  # of any matrix given to the dense eigensolver
 
 
 def leading_eigenpairs(
-    apply: Operator, like: Tensor, wanted: Wanted, tolerance: float
+    apply: Operator, like: Tensor, wanted: Wanted, tolerance: float, is_cheap: bool = False
 ) -> tuple[Tensor, Tensor, str]:
     """Descending eigenvalues, eigenvectors as columns, and the solver's name.
 
-    `like` has the length, precision and device of an eigenvector.
+    `like` has the length, precision and device of an eigenvector. `is_cheap` says that a product
+    costs less than the calls around it.
     """
     size, k = len(like), wanted(like[:0])
     # Wide blocks read a large matrix less often. A small one gains more from a smaller basis.
-    is_small = size < 1000 and like.dtype == torch.float64
-    width = 4 if is_small else 16 if k < 600 else 32
+    width = 4 if is_cheap and size < 1000 else 16 if k < 600 else 32
     # Once the basis is half of the space, forming the whole matrix is cheaper.
     if 2 * usual_basis(k, width) < size:
         generator = torch.Generator().manual_seed(0)

@@ -11,13 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import softplus
 
 from lsalib.latent.matrices import Matrix, operator
 
-Batch = list[Tensor | Matrix]  # the same rows of each input
+Batch = dict[int, Tensor | Matrix]  # the same rows of each input that is read
 
 
 class Member(NamedTuple):
@@ -35,6 +34,7 @@ class Stack:
         self, members: list[Member], state: list[Tensor], activation: str, products: torch.dtype
     ) -> None:
         self.members, self.state = members, state
+        self.sources = {member.source for member in members}
         self.activation, self.products = activation, products
         self.weights, self.means, self.squares = ([part[i] for part in state] for i in range(3))
         self.gradients = [torch.empty_like(part) for part in self.weights]
@@ -75,6 +75,19 @@ class Stack:
         smaller.steps = self.steps
         return smaller
 
+    def part(self, members: slice) -> "Stack":
+        """A run of members that shares this stack's state. After it has stepped, `catch_up`."""
+        edges = np.cumsum([0, *(member.width for member in self.members)])
+        first = self.state[0][:, edges[members.start] : edges[members.stop]]
+        state = [first, *(whole[:, members] for whole in self.state[1:])]
+        part = Stack(self.members[members], state, self.activation, self.products)
+        part.steps = self.steps.clone()
+        return part
+
+    def catch_up(self, part: "Stack") -> None:
+        self.steps = part.steps
+        self.rounded.copy_(self.weights[0])
+
     def layers(self, index: int) -> list[Tensor]:
         """A copy of one member's weights, in the order and shapes of torch's linear layers."""
         b1, W2, b2 = (part[index] for part in self.weights[1:])
@@ -83,7 +96,8 @@ class Stack:
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Hidden activations (M, rows, h) and log-probabilities (M, C, rows)."""
         _, b1, W2, b2 = self.weights
-        sums = self.rounded.new_empty(len(self.members), batch[0].shape[0], b1.shape[2])
+        rows = batch[self.members[0].source].shape[0]
+        sums = self.rounded.new_empty(len(self.members), rows, b1.shape[2])
         for i, ((source, width), out) in enumerate(zip(self.members, sums, strict=True)):
             x = batch[source]
             if isinstance(x, Tensor):
@@ -125,9 +139,10 @@ class Stack:
 
 
 def _write_product(matrix: Matrix, block: Tensor, out: Tensor) -> None:
-    """out = matrix @ block. A batch holds few of the terms, so only their rows are computed."""
-    used = np.flatnonzero(np.diff(matrix.indptr))
-    parts = matrix.data, matrix.indices, matrix.indptr[np.append(used, -1)]
-    filled = sparse.csr_array(parts, (len(used), len(block)))
-    rows = operator(filled, torch.float32, out.device)(block)
-    out.zero_().index_copy_(0, torch.from_numpy(used).to(out.device), rows.to(out))
+    """out = matrix @ block. Where a batch holds few of the terms, only their rows are computed."""
+    if 2 * matrix.nnz > len(out):
+        out.copy_(operator(matrix, torch.float32, out.device)(block))
+    else:
+        used = np.flatnonzero(np.diff(matrix.indptr))
+        rows = operator(matrix[used], torch.float32, out.device)(block)
+        out.zero_().index_copy_(0, torch.from_numpy(used).to(out.device), rows.to(out))

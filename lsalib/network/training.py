@@ -1,6 +1,7 @@
 """The training loop: shuffled batches, learning curves and early stopping, for a whole stack."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from math import ceil, inf
 
 import numpy as np
@@ -8,8 +9,9 @@ import torch
 from torch import Tensor
 
 from lsalib.errors import ConvergenceError
+from lsalib.network.halves import in_halves
 from lsalib.network.inputs import Reader
-from lsalib.network.stack import Stack
+from lsalib.network.stack import Batch, Stack
 from lsalib.progress import track
 
 # Counted in steps as well as in epochs, because an epoch of a small corpus is only a step or two.
@@ -80,6 +82,10 @@ def train(
     return results
 
 
+def _batch(data: Examples, stack: Stack, rows: np.ndarray) -> Batch:
+    return {source: data.readers[source][rows] for source in stack.sources}
+
+
 def _epoch(
     stack: Stack, data: Examples, size: int, rate: float, decay: float, rng: np.random.Generator
 ) -> list[float]:
@@ -87,15 +93,20 @@ def _epoch(
     classes = data.classes[order]
     total = stack.steps.new_zeros(len(stack.members))
     numbers = torch.arange(stack.weights[2].shape[1], device=classes.device)[:, None]
-    # Targets and losses are handled for many batches at a time, to save calls.
-    for first in range(0, len(order), 50 * size):
+
+    def losses(first: int, part: Stack) -> Tensor:
+        """Take 50 steps. Their targets and losses are handled together, to save calls."""
         rows = order[first : first + 50 * size]
         targets = (classes[first : first + 50 * size] == numbers).float()
         log_probabilities = [
-            stack.step([reader[rows[at : at + size]] for reader in data.readers], part, rate, decay)
-            for at, part in zip(range(0, len(rows), size), targets.split(size, 1), strict=True)
+            part.step(_batch(data, part, rows[at : at + size]), aim, rate, decay)
+            for at, aim in zip(range(0, len(rows), size), targets.split(size, 1), strict=True)
         ]
-        total -= (torch.cat(log_probabilities, 2) * targets).sum((1, 2))
+        return -(torch.cat(log_probabilities, 2) * targets).sum((1, 2))
+
+    with in_halves(stack, data.readers) as on_each:
+        for first in range(0, len(order), 50 * size):
+            total += torch.cat(on_each(partial(losses, first)))
     return (total / len(order)).tolist()
 
 
@@ -103,7 +114,7 @@ def _score(stack: Stack, data: Examples) -> tuple[list[float], list[float]]:
     loss, correct = stack.steps.new_zeros(2, len(stack.members))
     for first in range(0, len(data.rows), 500):
         rows = data.rows[first : first + 500]
-        _, log_probabilities = stack.forward([reader[rows] for reader in data.readers])
+        _, log_probabilities = stack.forward(_batch(data, stack, rows))
         classes = data.classes[rows].expand(len(stack.members), 1, -1)
         loss -= log_probabilities.gather(1, classes).sum((1, 2))
         correct += (log_probabilities.max(1, keepdim=True).indices == classes).sum((1, 2))

@@ -9,7 +9,7 @@ import seaborn as sns
 from matplotlib import font_manager, pyplot
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555", "#B8A900"]
@@ -43,10 +43,12 @@ def level(axes: Axes, values: Any, label: str, color: str) -> None:
     axes.axhspan(mean - spread, mean + spread, color=color, alpha=0.12, lw=0)
 
 
-def log_axis(axes: Axes, which: str = "x") -> None:
-    """A logarithmic axis with plain numbers."""
+def log_axis(axes: Axes, which: str = "x", marks: tuple[int, ...] = ()) -> None:
+    """A logarithmic axis with plain numbers, at the `marks` of every power of ten if given."""
     axes.set(**{f"{which}scale": "log"})
     axis = axes.xaxis if which == "x" else axes.yaxis
+    if marks:
+        axis.set_major_locator(LogLocator(subs=marks, numticks=20))
     axis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     axis.set_minor_formatter(NullFormatter())
 

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
@@ -7,7 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from lsalib import MLPClassifier
 from lsalib.errors import InputError
-from lsalib.network import inputs
+from lsalib.network import halves, inputs
 
 X, y = make_classification(400, 12, n_informative=6, n_classes=3, random_state=0)
 
@@ -48,6 +50,26 @@ def test_a_sweep_gives_the_networks_that_single_fits_give(epochs):
         net.fit(X[:, :width], y)
         assert member.best_epoch_ == net.best_epoch_
         np.testing.assert_allclose(weights(member), weights(net), atol=2e-3)
+
+
+@pytest.mark.parametrize("epochs", [3, None])
+def test_halves_train_as_the_whole_does(monkeypatch, epochs):
+    net = MLPClassifier(8, epochs=epochs, learning_rate=0.02, activation="softplus", random_state=1)
+    sweep = [X, sparse.csr_array(X)], [[2, 7, 9], [12]], y
+    whole, threads = net.fit_sweep(*sweep), torch.get_num_threads()
+    monkeypatch.setattr(halves, "LEAST_HALF", 1)
+    for found, expected in zip(net.fit_sweep(*sweep), whole, strict=True):
+        assert found.best_epoch_ == expected.best_epoch_
+        np.testing.assert_allclose(weights(found), weights(expected), atol=2e-3)
+    with ThreadPoolExecutor() as later:
+        assert later.submit(torch.get_num_threads).result() == threads
+
+
+def test_terms_that_no_batch_holds_change_nothing():
+    wide = sparse.hstack([sparse.csr_array(X), sparse.csr_array((len(X), 3000))], "csr")
+    net = MLPClassifier(8, epochs=2, precision="float32", random_state=0)
+    found = weights(net.fit(wide, y))
+    np.testing.assert_allclose(found, weights(net.fit(wide.toarray(), y)), atol=1e-4)
 
 
 def test_streamed_projection_equals_the_held_one(monkeypatch):

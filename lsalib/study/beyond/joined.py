@@ -85,8 +85,10 @@ def chart(results: pd.DataFrame, metric: str, title: str) -> Figure:
         for method, value in means[column].items():
             name, colour = STYLES[method]
             axes.errorbar(value, name, xerr=spreads.loc[method, column], fmt="o", color=colour)
-        if column != metric:
-            plots.log_axis(axes)
+        if column == metric:
+            axes.locator_params("x", nbins=5, steps=[1, 2, 5, 10])
+        else:
+            plots.log_axis(axes, marks=(1,))
             axes.set_xlim(means[column].min() / 3, means[column].max() * 3)
         axes.set_xlabel(label)
     for axes, heading in zip(row, ("Score", "Size", "Training time"), strict=True):

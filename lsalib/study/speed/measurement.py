@@ -38,9 +38,7 @@ def measure(
             peak = max(peak, process.memory_info().rss)
         peak = max(peak, process.memory_info().rss)
         answer, first = running.result()
-        seconds = [first]
-        while repeats > 1 and sum(seconds) < (PATIENCE if len(seconds) < repeats else MIN_TOTAL):
-            seconds.append(pool.submit(_run).result()[1])
+        seconds = pool.submit(_repeat, [first], repeats).result()
     return Measurement(answer, seconds, peak, peak - before)
 
 
@@ -55,3 +53,10 @@ def _receive(job: Callable[..., Any], inputs: tuple[Any, ...], blas_threads: int
 
 def _run() -> tuple[Any, float]:
     return timed(_received[0])
+
+
+def _repeat(seconds: list[float], repeats: int) -> list[float]:
+    """Back to back, since waking another process between runs would disturb the short ones."""
+    while repeats > 1 and sum(seconds) < (PATIENCE if len(seconds) < repeats else MIN_TOTAL):
+        seconds.append(_run()[1])
+    return seconds
