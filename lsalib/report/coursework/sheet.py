@@ -62,7 +62,10 @@ class Sheet:
         likely = ["utf-8", "utf-8-sig", "utf-16", locale.getencoding(), "cp1252"]
         data = self.path.read_bytes()
         found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=likely)
-        text = data.decode(found["encoding"] or "utf-8", errors="replace")
+        try:
+            text = data.decode(found["encoding"] or "utf-8")
+        except UnicodeError:  # the sheet is written again, so a replaced letter would be lost
+            raise InputError(f"{self.path} has an unknown encoding: save it as CSV UTF-8") from None
         # Where the decimal mark is a comma, spreadsheets save with semicolons.
         delimiter = max(",;\t", key=text.partition("\n")[0].count)
         reader = csv.DictReader(io.StringIO(text, newline=""), delimiter=delimiter, restval="")

@@ -67,3 +67,10 @@ def test_an_unclear_mark_is_refused_and_nothing_is_lost(course, rows, refusal, m
     before = course.sheet.read_bytes()
     assert "not a mark from 0 to 5" in refusal(*course.command)
     assert course.sheet.read_bytes() == before
+
+
+def test_a_sheet_that_cannot_be_decoded_is_refused_and_nothing_is_lost(course, rows, refusal):
+    save(course, [rows["007"] | {"comment": "こんにちは、良い"}], "cp932")
+    before = course.sheet.read_bytes()
+    assert "unknown encoding" in refusal(*course.command)
+    assert course.sheet.read_bytes() == before
