@@ -24,8 +24,9 @@ BLOCK_ROWS = 16  # the fewest that repay a pass over a matrix
 def squared_rows(matrix: Matrix) -> np.ndarray:
     """The squared length of each row, in float64, where no square overflows."""
     if sparse.issparse(matrix):
-        matrix = matrix.astype(np.float64)
-        return np.asarray(matrix.power(2).sum(axis=1)).ravel()
+        squares = matrix.astype(np.float64)
+        squares.data **= 2
+        return squares @ np.ones(matrix.shape[1])
     return np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64)
 
 

@@ -2,12 +2,13 @@
 
     minimise  ½‖w‖² + ½b² + C Σᵢ max(0, 1 − yᵢ(w·xᵢ + b))²      for each class against the rest
 
-The experiments fit thousands of these, mostly on dense features, where Newton's method on all
-classes together is many times faster than liblinear's one class and one row at a time.
+The experiments fit thousands of these. Newton's method on many classes together is several times
+faster than liblinear's one class and one row at a time.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -17,19 +18,19 @@ from scipy import sparse, special
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import LinearSVC
 from sklearn.utils.class_weight import compute_sample_weight
-from torch import Tensor
 
-from lsalib._fast.cores import on_idle_cores
-from lsalib._fast.hardware import CPU
-from lsalib._fast.products import Matrix, Operator, operator, product
+from lsalib._fast.newton import Point, coordinates, newton
+from lsalib._fast.products import Matrix, product, squared_rows
 from lsalib.errors import InputError
 from lsalib.latent.matrices import checked
-from lsalib.latent.metric import squared_rows
+from lsalib.study.summed import class_scores
 
 C_GRID = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 MANY_CLASSES = 200  # beyond it, dense weights for every term and class no longer fit in memory
+CLASSES_AT_ONCE = 96  # so that the solver's memory does not grow with the classes
 UNEVEN = 100  # a row this many times as long as the usual one stalls Newton's method
-FEW_ROWS = 1000  # up to it, the Gram matrix of the rows is cheap
+
+Solution = tuple[Matrix, np.ndarray]  # the weights and the intercepts
 
 
 class LinearSVM(ClassifierMixin, BaseEstimator):
@@ -37,8 +38,9 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
 
     `class_weight="balanced"` makes a rare class count as much as a common one. `tol` is the share
     of the objective that the last step may still gain. Probabilities are the softmax of the scores
-    over `temperature`. Fitted: `classes_`, `coef_` and `intercept_`, as in scikit-learn; `coef_`
-    is sparse for sparse rows of over 200 classes.
+    over `temperature`. Fitted: `classes_`, `coef_` and `intercept_`, as in scikit-learn. For sparse
+    rows of over 200 classes `coef_` is sparse: it drops a weight that is under `tol` times the
+    largest of its class.
     """
 
     class_weight: str | None = None  # these two are for models saved by version 0.1.0
@@ -67,12 +69,14 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
         model.classes_, codes = np.unique(np.asarray(y), return_inverse=True)
         if len(model.classes_) < 2:
             raise InputError("The labels hold one class only: a classifier needs at least two.")
+        if len(codes) != X.shape[0]:
+            raise InputError(f"There are {X.shape[0]} rows but {len(codes)} labels.")
         squares = 1 + squared_rows(X)
-        is_uneven = squares.max() > UNEVEN**2 * np.median(squares)
-        if is_uneven or _is_huge(X, codes):
-            solutions = _by_liblinear(X, codes, self.class_weight, Cs)
+        solutions: Iterator[Solution]
+        if squares.max() > UNEVEN**2 * np.median(squares):
+            solutions = (self._by_liblinear(X, codes, C) for C in Cs)
         else:
-            solutions = _by_newton(X, codes, self.class_weight, Cs, self.tol)
+            solutions = self._by_newton(X, codes, Cs)
         for C, (coef, intercept) in zip(Cs, solutions, strict=True):
             model.C, model.coef_, model.intercept_ = C, coef, intercept
             yield copy(model)
@@ -85,134 +89,50 @@ class LinearSVM(ClassifierMixin, BaseEstimator):
         return scores.ravel() if scores.shape[1] == 1 else scores
 
     def predict(self, X: Matrix) -> np.ndarray:
-        return self.classes_[self.class_scores(X).argmax(axis=1)]
+        return self.classes_[class_scores(self, X).argmax(axis=1)]
 
     def predict_proba(self, X: Matrix) -> np.ndarray:
-        return special.softmax(self.class_scores(X) / self.temperature, axis=1)
+        return special.softmax(class_scores(self, X).astype(float) / self.temperature, axis=1)
 
-    def class_scores(self, X: Matrix) -> np.ndarray:
-        """A column for each class, even where there are only two."""
-        scores = self.decision_function(X).astype(np.float64)
-        return np.c_[-scores, scores] if scores.ndim == 1 else scores
+    def _by_newton(self, X: Matrix, codes: np.ndarray, Cs: Sequence[float]) -> Iterator[Solution]:
+        tested = np.arange(codes.max() + 1) if codes.max() > 1 else np.array([1])
+        blocks = np.array_split(tested, ceil(len(tested) / CLASSES_AT_ONCE))
+        row_costs = torch.tensor(compute_sample_weight(self.class_weight, codes)).float()[:, None]
+        space = coordinates(X)
 
+        def solve(classes: np.ndarray, C: float, start: Point | None) -> Point | None:
+            is_member = torch.from_numpy(codes[:, None] == classes)
+            # As in liblinear, "the rest" keeps a weight of 1.
+            cost = row_costs if len(tested) == 1 else torch.where(is_member, row_costs, 1)
+            start = start or (torch.zeros(space.size, len(classes)), torch.zeros(len(classes)))
+            return newton(space, 2.0 * is_member - 1, C * cost, start, self.tol)
 
-Solutions = Iterator[tuple[Matrix, np.ndarray]]  # the weights and intercepts for each C
+        points: list[Point | None] = [None] * len(blocks)
+        for C in Cs:
+            points = [solve(block, C, last) for block, last in zip(blocks, points, strict=True)]
+            settled = [point for point in points if point]
+            if len(settled) < len(blocks):
+                yield self._by_liblinear(X, codes, C)
+            else:
+                coef = self._joined((space.weights(w).numpy() for w, _ in settled), X, codes)
+                yield coef, torch.cat([b for _, b in settled]).numpy()
 
-
-def _is_huge(X: Matrix, codes: np.ndarray) -> bool:
-    return sparse.issparse(X) and codes.max() >= MANY_CLASSES
-
-
-def _by_liblinear(
-    X: Matrix, codes: np.ndarray, class_weight: str | None, Cs: Sequence[float]
-) -> Solutions:
-    """Row by row and in float64, so that neither a row's length nor the classes' number matters."""
-    # A class's weights are 0 for all terms but those of the few rows near its boundary.
-    stored = sparse.csc_array if _is_huge(X, codes) else np.asarray
-    for C in Cs:
-        svm = LinearSVC(C=C, class_weight=class_weight, dual=True, tol=0.02, max_iter=100_000)
+    def _by_liblinear(self, X: Matrix, codes: np.ndarray, C: float) -> Solution:
+        """Row by row and in float64, so that a row's length does not matter."""
+        svm = LinearSVC(C=C, class_weight=self.class_weight, dual=True, tol=0.02, max_iter=100_000)
         svm.set_params(random_state=0).fit(X, codes)
-        yield stored(svm.coef_, dtype=np.float32), svm.intercept_
+        return self._joined([svm.coef_.T.astype(np.float32)], X, codes), svm.intercept_
+
+    def _joined(self, blocks: Iterable[np.ndarray], X: Matrix, codes: np.ndarray) -> Matrix:
+        """`coef_`, from blocks of the shape (terms, classes)."""
+        if not sparse.issparse(X) or codes.max() < MANY_CLASSES:
+            return np.hstack(list(blocks)).T
+        # A class's weights are 0 for all terms but those of the few rows near its boundary.
+        return sparse.hstack([_without_small(w, self.tol) for w in blocks], "csr").T
 
 
-def _by_newton(
-    X: Matrix, codes: np.ndarray, class_weight: str | None, Cs: Sequence[float], tol: float
-) -> Solutions:
-    tested = np.arange(codes.max() + 1) if codes.max() > 1 else np.array([1])
-    is_member = codes[:, None] == tested
-    costs = compute_sample_weight(class_weight, codes)[:, None]
-    if len(tested) > 1:  # as in liblinear, "the rest" keeps a weight of 1
-        costs = np.where(is_member, costs, 1)
-    signs, cost = (torch.from_numpy(each).float() for each in (2 * is_member - 1, costs))
-
-    ones = np.ones((X.shape[0], 1), np.float32)  # the intercept is one more weight
-    if sparse.issparse(X):
-        rows = sparse.hstack([X, sparse.csr_array(ones)], "csr")
-    else:
-        rows = np.ascontiguousarray(np.c_[X, ones])
-    rows, to_terms = _in_the_span(rows)
-    times, back = (operator(each, torch.float32, CPU) for each in (rows, rows.T))
-    # Latent features differ widely in scale, which the solver must undo. For terms it does harm.
-    lengths = np.zeros(1) if sparse.issparse(X) else squared_rows(rows.T)
-    squares = torch.from_numpy(lengths).float()[:, None]
-    weights = torch.zeros(rows.shape[1], len(tested))
-    for C in Cs:
-        settled = _newton(times, back, squares, signs, C * cost, weights, tol)
-        if settled is None:
-            yield from _by_liblinear(X, codes, class_weight, [C])
-        else:
-            weights, found = settled, to_terms(settled).numpy()
-            yield found[:-1].T, found[-1]
-
-
-@on_idle_cores()
-def _in_the_span(X: Matrix) -> tuple[Matrix, Operator]:
-    """Narrower rows L with the same dot products, LLᵀ = XXᵀ, and the way back for their weights."""
-    rows, columns = X.shape
-    if not sparse.issparse(X) or rows > min(FEW_ROWS, columns / 4):
-        return X, lambda weights: weights
-    wide = X.astype(np.float64)
-    gram = torch.from_numpy((wide @ wide.T).toarray())
-    gram.diagonal().mul_(1 + 1e-9)  # equal rows would make it singular
-    L, back = torch.linalg.cholesky(gram), operator(wide.T, torch.float64, CPU)
-
-    def to_terms(weights: Tensor) -> Tensor:
-        return back(torch.linalg.solve_triangular(L.T, weights.double(), upper=True)).float()
-
-    return L.float().contiguous().numpy(), to_terms
-
-
-@on_idle_cores()
-@torch.inference_mode()
-def _newton(
-    times: Operator,
-    back: Operator,
-    squares: Tensor,
-    signs: Tensor,
-    cost: Tensor,
-    w: Tensor,
-    tol: float,
-) -> Tensor | None:
-    """The best weights, from `w` on; or None if float32 is too coarse to settle on them."""
-    for _ in range(100):
-        slack = 1 - signs * times(w)
-        pull = cost * slack.relu()
-        gradient = w - 2 * back(signs * pull)
-        objective = w.square().sum(0) / 2 + (pull * slack).sum(0)
-        curvature = 2 * cost * (slack > 0)
-        direction = _conjugate_gradients(
-            lambda v, curvature=curvature: v + back(curvature * times(v)),  # type: ignore[misc]
-            -gradient,
-            1 + squares * curvature.mean(0) * 0.1,
-        )
-        # Along the direction the objective is piecewise quadratic: a few Newton steps settle it.
-        change, length = signs * times(direction), torch.ones(signs.shape[1])
-        along, square = (w * direction).sum(0), direction.square().sum(0) + 1e-30
-        for _ in range(4):
-            left = slack - length * change
-            pull = 2 * cost * change * (left > 0)
-            slope = along + length * square - (pull * left).sum(0)
-            length = length - slope / (square + (pull * change).sum(0))
-        w = w + length * direction
-        if (-(gradient * direction).sum(0) <= 2 * tol * objective).all():
-            return w
-    return None
-
-
-def _conjugate_gradients(
-    apply: Callable[[Tensor], Tensor], target: Tensor, diagonal: Tensor
-) -> Tensor:
-    """Solve each column's system to a tenth of its residual, with a diagonal preconditioner."""
-    solution, residual = torch.zeros_like(target), target.clone()
-    direction = residual / diagonal
-    first = size = (residual * direction).sum(0)
-    for _ in range(30):
-        image = apply(direction)
-        step = size / ((direction * image).sum(0) + 1e-30)
-        solution.addcmul_(direction, step)
-        scaled = residual.addcmul_(image, step, value=-1) / diagonal
-        before, size = size, (residual * scaled).sum(0)
-        if (size <= 0.01 * first).all():
-            break
-        direction = scaled.addcmul_(direction, size / (before + 1e-30))
-    return solution
+def _without_small(weights: np.ndarray, share: float) -> sparse.csr_array:
+    sizes = torch.from_numpy(weights).abs()
+    places = np.flatnonzero((sizes > share * sizes.amax(0)).numpy())
+    terms, classes = np.array(np.divmod(places, weights.shape[1]), np.int32)
+    return sparse.csr_array((weights.take(places), (terms, classes)), weights.shape)

@@ -57,6 +57,25 @@ def test_many_classes_get_the_same_model_in_sparse_form(monkeypatch):
     np.testing.assert_allclose(lean.predict_proba(X), dense.predict_proba(X), atol=1e-2)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_wide_counts_in_blocks_of_classes_are_liblinears(seed, monkeypatch):
+    """Some terms are in one row, some in none, some rows are empty, and none has unit length."""
+    monkeypatch.setattr(linear, "CLASSES_AT_ONCE", 3)
+    rng = np.random.default_rng(seed)
+    counts = rng.poisson(3 / np.arange(1, 401), (90, 400)) * (rng.random((90, 1)) > 0.1)
+    X, y = sparse.csr_matrix(counts, dtype=float), np.arange(90) % 7
+    for ours in LinearSVM().path(X, y, [0.01, 1, 10]):
+        theirs = LinearSVC(C=ours.C, tol=1e-10, dual=False, max_iter=10**5).fit(X, y)
+        np.testing.assert_allclose(ours.coef_, theirs.coef_, atol=1e-2)
+        np.testing.assert_allclose(ours.intercept_, theirs.intercept_, atol=1e-2)
+
+
+def test_rows_that_share_no_term():
+    X, y = sparse.eye(6, 9, format="csr"), np.arange(6) % 3
+    theirs = LinearSVC(tol=1e-9, dual=False).fit(X, y)
+    np.testing.assert_allclose(LinearSVM().fit(X, y).coef_, theirs.coef_, atol=1e-3)
+
+
 def test_where_float32_cannot_settle_the_answer_is_still_right():
     X, y = make_classification(100, 10, random_state=0)
     X, theirs = normalize(X), LinearSVC(tol=1e-9, dual=False)
