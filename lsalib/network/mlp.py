@@ -37,16 +37,21 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):
 
     The loss is the mean cross-entropy plus (`weight_decay` / 2)·‖θ‖². With `epochs`, it trains
     exactly that long on all rows. Without, it holds a tenth of the rows out (unless `fit` is given
-    validation data), stops when their loss has stalled for `patience` epochs, and keeps the best
-    weights; with under 200 rows it watches the training loss. `precision="auto"` multiplies wide
-    first layers in bfloat16 where the processor has it; weights and predictions stay float32.
-    `activation` names an entry of `lsalib.network.activations.ACTIVATIONS`. Training is on the CPU
-    unless `device` names another, and the fitted network is always on the CPU.
+    validation data), stops when their loss has not fallen by `tol` for `patience` epochs, and keeps
+    the best weights; with under 200 rows it watches the training loss. On a small corpus it also
+    waits 200 steps, or fewer in proportion at a `learning_rate` above the default.
+
+    `precision="auto"` multiplies wide first layers in bfloat16 where the processor has it; weights
+    and predictions stay float32. `activation` names an entry of
+    `lsalib.network.activations.ACTIVATIONS`. Training is on the CPU unless `device` names another,
+    and the fitted network is always on the CPU.
 
     Fitted: `classes_`, `module_` (rows in, logits out), `best_epoch_`, and `history_`, which holds
     `train_loss` and any `validation_loss` and `validation_accuracy` for each epoch. Predictions
     and the Hessian follow changes to the weights and the activation of `module_`.
     """
+
+    tol = 1e-3  # for models saved by version 0.1.0
 
     def __init__(
         self,
@@ -58,6 +63,7 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):
         weight_decay: float = 0.0,
         activation: str = "relu",
         patience: int = 3,
+        tol: float = 1e-3,
         precision: str = "auto",
         random_state: int | None = None,
         device: str | None = None,
@@ -69,6 +75,7 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):
         self.weight_decay = weight_decay
         self.activation = activation
         self.patience = patience
+        self.tol = tol
         self.precision = precision
         self.random_state = random_state
         self.device = device
@@ -172,6 +179,7 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):
             held,
             epochs=self.epochs,
             patience=self.patience,
+            tol=self.tol,
             batch_size=self.batch_size,
             rate=self.learning_rate,
             decay=self.weight_decay,
@@ -198,8 +206,8 @@ class MLPClassifier(ClassifierMixin, BaseEstimator):
             is_count = isinstance(value, Integral) and int(value) >= least
             if not is_count and (name, value) != ("epochs", None):
                 raise InputError(f"{name} is a whole number of at least {least}, not {value!r}.")
-        if not (self.learning_rate > 0 and self.weight_decay >= 0):
-            raise InputError("learning_rate must be above 0, and weight_decay at least 0.")
+        if not (self.learning_rate > 0 and self.weight_decay >= 0 and self.tol >= 0):
+            raise InputError("learning_rate must be above 0, and weight_decay and tol at least 0.")
         if self.activation not in ACTIVATIONS:
             names = " or ".join(map(repr, ACTIVATIONS))
             raise InputError(f"activation is {names}, not {self.activation!r}.")

@@ -13,9 +13,9 @@ from lsalib.network.inputs import Reader
 from lsalib.progress import track
 
 # Counted in steps as well as in epochs, because an epoch of a small corpus is only a step or two.
-PATIENCE_STEPS = 200
+# A larger rate gets as far in fewer steps, and so waits for fewer.
+PATIENCE_STEPS, AT_RATE = 200, 5e-4
 MAX_EPOCHS, MAX_STEPS = 100, 3000
-MIN_GAIN = 1e-3  # in the loss, for the wait to start again
 RUN = 50  # steps whose targets and losses are handled together, to save calls
 
 
@@ -42,6 +42,7 @@ def train(
     *,
     epochs: int | None,
     patience: int,
+    tol: float,
     batch_size: int,
     rate: float,
     decay: float,
@@ -52,7 +53,7 @@ def train(
     The loss watched is that on `validation` or, without one, on the training rows.
     """
     steps = ceil(len(training.rows) / batch_size)
-    patience = max(patience, ceil(PATIENCE_STEPS / steps))
+    patience = max(patience, ceil(PATIENCE_STEPS * min(1, AT_RATE / rate) / steps))
     most = max(MAX_EPOCHS, ceil(MAX_STEPS / steps)) if epochs is None else epochs
     results = [Trained(stack.layers(i)) for i in range(len(stack.members))]
     active = list(range(len(results)))
@@ -71,7 +72,7 @@ def train(
                 result.history.setdefault(name, []).append(values[place])
             if loss < lowest[member] if epochs is None else epoch == epochs:
                 lowest[member], result.layers, result.best_epoch = loss, stack.layers(place), epoch
-            if loss < mark[member] - MIN_GAIN:
+            if loss < mark[member] - tol:
                 mark[member], marked_at[member] = loss, epoch
         going_on = [i for i, member in enumerate(active) if epoch - marked_at[member] < patience]
         if epochs is None and len(going_on) < len(active):

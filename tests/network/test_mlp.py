@@ -86,6 +86,13 @@ def test_early_stopping_keeps_the_best_weights():
     assert loss == pytest.approx(min(losses), rel=1e-4)
 
 
+@pytest.mark.parametrize(("rate", "waited"), [(1e-4, 100), (5e-4, 100), (5e-3, 10), (0.1, 3)])
+def test_a_small_corpus_waits_for_fewer_steps_at_a_larger_rate(rate, waited):
+    net = MLPClassifier(4, learning_rate=rate, tol=1e9, random_state=0)  # no gain is enough
+    net.fit(X[:200], y[:200], validation=(X[200:], y[200:]))
+    assert len(net.history_["validation_loss"]) == 1 + waited
+
+
 def test_a_few_rows_get_enough_steps():
     assert MLPClassifier(random_state=0).fit(X[:40], y[:40]).score(X[:40], y[:40]) == 1
 
