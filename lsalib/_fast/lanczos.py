@@ -14,9 +14,9 @@ from torch import Tensor
 from lsalib._fast.products import Operator, multiply
 from lsalib.progress import track
 
-Wanted = Callable[
-    [Tensor], int
-]  # from descending eigenvalues, how many to keep: maybe more than that
+# From descending eigenvalues, how many to keep: maybe more than that.
+Wanted = Callable[[Tensor], int]
+SHARP = 1e-3  # at a looser tolerance, close values look like copies: look closer before restarting
 FLOAT32_SPREAD = 500  # of large over small eigenvalues, beyond which `eigh` needs float64
 
 
@@ -87,13 +87,15 @@ def lanczos(
             missing = k - int((residuals[:k] <= allowed).sum())
             if missing:
                 next_check = used + max(2 * missing, used // 12)
-            elif _may_hide_copies(values[:k], residuals[:k], width, tolerance):
+            elif not _may_hide_copies(values[:k], residuals[:k], width, tolerance):
+                return values[:k], multiply(space.basis.T, vectors[:, :k])
+            elif tolerance > SHARP:
+                tolerance, next_check = tolerance / 4, used + used // 12
+            else:
                 wider = start.new_empty(4 * width, size).normal_(generator=space.generator)
                 if len(wider) > most:
                     return None
                 return lanczos(apply, wider, wanted, tolerance, most, floor, first_check)
-            else:
-                return values[:k], multiply(space.basis.T, vectors[:, :k])
     return None
 
 

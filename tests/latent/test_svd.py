@@ -44,13 +44,14 @@ def test_equals_the_dense_svd(shape, k, solver, dtype):
 
 @pytest.mark.parametrize("copies", [3, 40])
 @pytest.mark.parametrize("jitter", [0, 1e-5, 1e-3])
-def test_repeated_values(copies, jitter):
+@pytest.mark.parametrize("tol", [1e-4, 1e-2])
+def test_repeated_values(copies, jitter, tol):
     rng = np.random.default_rng(0)
     top = 9 + jitter * rng.normal(size=copies)
     sigma = np.sort(np.r_[top, [7] * copies, 5 / np.arange(1, 3000) ** 0.5])[::-1]
-    svd = SVD(90).fit(sparse.diags_array(rng.permutation(sigma)))
+    svd = SVD(90, tol=tol).fit(sparse.diags_array(rng.permutation(sigma)))
     assert svd.solver_ == "lanczos"
-    np.testing.assert_allclose(svd.singular_values_, sigma[:90], rtol=1e-4)
+    np.testing.assert_allclose(svd.singular_values_, sigma[:90], rtol=tol)
 
 
 def test_the_identity_exhausts_every_block():
