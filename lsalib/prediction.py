@@ -1,6 +1,7 @@
 """Label texts with a saved model, and say which of their words weighed most."""
 
 from collections.abc import Iterator
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from lsalib.writing import replacing
 ADDED = ("label", "probability", "terms")
 MOST_TERMS = 5
 BATCH_SCORES = 2_000_000  # rows × classes
-BATCH_ROWS = 50_000
+BATCH_ROWS = 25_000
 
 
 class Explainer:
@@ -33,9 +34,9 @@ class Explainer:
     def __init__(self, model: Any) -> None:
         self.model = model
         self.batch = min(BATCH_ROWS, BATCH_SCORES // len(model.classes_))
-        self.vectorizer = max(_word_vectorizers(model), key=lambda each: _is_word(each).sum())
-        self.columns = np.flatnonzero(_is_word(self.vectorizer))
-        self.words = self.vectorizer.terms_.gather(self.columns)
+        vectorizers = map(_words_only, _word_vectorizers(model))
+        self.vectorizer = max(vectorizers, key=lambda each: len(each.terms_))
+        self.words = self.vectorizer.terms_
         empty = class_scores(model, [""])
         alone = (class_scores(model, words) for words in self._batches(self.words.to_list()))
         self.effects = np.vstack([(scores - empty).astype(np.float32) for scores in alone])
@@ -48,10 +49,11 @@ class Explainer:
         """For each of the model's classes, the words that weigh most in all its texts together."""
         classes = np.arange(len(self.model.classes_))
         members = sparse.csr_array(labels == self.model.classes_[:, None], dtype=np.float32)
-        return self._heaviest(members @ self._entries(texts), classes, most).to_list()
+        by_class = members @ self.vectorizer.transform(texts)
+        return self._heaviest(by_class, classes, most).to_list()
 
     def _predict(self, texts: list[str]) -> pl.DataFrame:
-        X, probabilities = self._entries(texts), self.model.predict_proba(texts)
+        X, probabilities = self.vectorizer.transform(texts), self.model.predict_proba(texts)
         best = probabilities.argmax(axis=1)
         columns = (
             self.model.classes_.astype(str)[best],
@@ -60,9 +62,6 @@ class Explainer:
         )
         found = pl.DataFrame(dict(zip(ADDED, columns, strict=True)))
         return found.select(pl.when(pl.Series(np.diff(X.indptr) > 0)).then(pl.all()))
-
-    def _entries(self, texts: list[str]) -> sparse.csr_matrix:
-        return self.vectorizer.transform(texts)[:, self.columns]
 
     def _heaviest(self, X: Any, classes: np.ndarray, most: int) -> pl.Series:
         """For each row of X, the words that speak most for its class, joined by commas."""
@@ -100,9 +99,10 @@ def predict_file(run: Path, source: str, out: Path, **options: str) -> str:
         if not found.texts:
             raise InputError(f"{source} has no rows to label.")
         predictions = Explainer(model).predict(found.texts)
-        write_csv(with_predictions(found.table, predictions).iter_rows(named=True), draft)
+        write_csv(with_predictions(found.table, predictions), draft)
     unknown = predictions["label"].null_count()
-    said = f"Labelled {len(predictions) - unknown:,} rows from {', '.join(found.text_columns)}"
+    labelled, columns = len(predictions) - unknown, ", ".join(found.text_columns)
+    said = f"Labelled {labelled:,} {'row' if labelled == 1 else 'rows'} from {columns}"
     return f"{said}; {unknown:,} with no known word got no label." if unknown else f"{said}."
 
 
@@ -143,5 +143,11 @@ def _word_vectorizers(part: Any) -> Iterator[Vectorizer]:
                 yield from _word_vectorizers(getattr(part, name))
 
 
-def _is_word(vectorizer: Vectorizer) -> np.ndarray:
-    return ~vectorizer.terms_.str.contains(" ", literal=True).to_numpy()
+def _words_only(vectorizer: Vectorizer) -> Vectorizer:
+    """A fitted copy that leaves out the pairs and longer runs of words."""
+    is_word = ~vectorizer.terms_.str.contains(" ", literal=True).to_numpy()
+    words = copy(vectorizer)
+    words.ngrams, words.terms_ = 1, vectorizer.terms_.filter(is_word)
+    if vectorizer.weighting == "tfidf":
+        words.idf_ = vectorizer.idf_[is_word]
+    return words

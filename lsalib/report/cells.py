@@ -77,6 +77,22 @@ def caption_of(output: Output) -> Caption | None:
     return output.get("metadata", {}).get("lsalib", {}).get("shown")
 
 
+def _without_left_out(cells: list[Cell]) -> list[Cell]:
+    """A section, from one ## heading to the next, goes if all it shows is that it is left out."""
+    sections: list[list[Cell]] = [[]]
+    for cell in cells:
+        if cell["cell_type"] == "markdown" and cell["source"].startswith("## "):
+            sections.append([])
+        sections[-1].append(cell)
+
+    def is_left_out(section: list[Cell]) -> bool:
+        outputs = [output for cell in section for output in cell.get("outputs", ())]
+        marks = ["left_out" in each.get("metadata", {}).get("lsalib", {}) for each in outputs]
+        return bool(marks) and all(marks)
+
+    return [cell for section in sections if not is_left_out(section) for cell in section]
+
+
 def shown(executed: Notebook) -> list[Cell]:
     """Copies of the cells, with pasted images in place and without what their tags remove."""
     cells, seen = [], Counter[str]()
@@ -91,4 +107,4 @@ def shown(executed: Notebook) -> list[Cell]:
         else:
             _paste_images(cell)
         cells.append(cell)
-    return cells
+    return _without_left_out(cells)

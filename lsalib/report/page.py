@@ -21,6 +21,7 @@ from lsalib.report import folders, notebooks, parameters
 
 Row = dict[str, Any]
 RESULT_COLUMNS = ("dataset", "method", "k", "seed", "metric", "value")
+_FORMULA = re.compile(r"\s*(?![+-]\d*\.?\d+$)[=+@-]")
 
 
 def _emit(data: dict[str, Any], **records: Any) -> None:
@@ -48,6 +49,11 @@ def say(markdown: str) -> None:
 def summary(markdown: str) -> None:
     """Show the run's answer, which a report repeats at its top."""
     _emit({"text/markdown": markdown}, summary=True)
+
+
+def leave_out_section() -> None:
+    """Say that the parameters skip this section. The book and the report then drop it."""
+    _emit({"text/markdown": "This run leaves the section out."}, left_out=True)
 
 
 def table(frame: Any, index: bool = True, caption: str = "") -> None:
@@ -171,20 +177,30 @@ def out_dir() -> Path:
     return _new_folder()
 
 
-def _inert(value: Any) -> Any:
-    is_formula = isinstance(value, str) and re.match(r"\s*(?![+-]\d*\.?\d+$)[=+@-]", value)
-    return f"'{value}" if is_formula else value
+def _inert(cells: Iterable[Any]) -> list[Any]:
+    return [f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in cells]
 
 
-def csv_bytes(rows: Iterable[Row], if_empty: Iterable[str] = ()) -> bytes:
+def _columns(table: Any) -> Mapping[str, Iterable[Any]]:
+    if hasattr(table, "notna"):  # a pandas data frame
+        return table.astype(object).where(table.notna(), None).to_dict("list")
+    if hasattr(table, "get_columns"):  # one of polars
+        return table.to_dict(as_series=False)
+    rows = list(table)
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: [row.get(name) for row in rows] for name in names}
+
+
+def csv_bytes(rows: Any, if_empty: Iterable[str] = ()) -> bytes:
     """Rows as a file in which a spreadsheet reads the accents and takes no text for a formula."""
-    rows, text = list(rows), io.StringIO()
-    columns = list(dict.fromkeys(name for row in rows for name in row) or if_empty)
-    lines: list[list[Any]] = [columns, *([row.get(name) for name in columns] for row in rows)]
-    csv.writer(text).writerows(map(_inert, line) for line in lines)
-    return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig")
+    columns, text = _columns(rows), io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(_inert(columns or if_empty))
+    writer.writerows(zip(*map(_inert, columns.values()), strict=True))
+    content = text.getvalue()
+    return content.encode("utf-8" if content.isascii() else "utf-8-sig")
 
 
-def write_csv(rows: Iterable[Row], path: Path) -> None:
-    """Write rows, each a dictionary, as a CSV file that is safe to open in a spreadsheet."""
+def write_csv(rows: Any, path: Path) -> None:
+    """Write a data frame, or rows that are dictionaries, as a CSV file that is safe to open."""
     path.write_bytes(csv_bytes(rows))

@@ -30,7 +30,9 @@ _MENU = """() => [...document.querySelectorAll(".bd-docs-nav :is(.caption, a.int
     e.href?.split("#")[0] ?? "",
 ])"""
 _UNFOLD = """async () => {
-    document.querySelectorAll("article details").forEach(each => each.open = true);
+    // Folded code only checks parameters and draws, and would add many sheets.
+    const drawing = ".tag_hide-input:not(.tag_parameters, .tag_injected-parameters) .above-input";
+    document.querySelectorAll("article details").forEach(e => e.open = !e.matches(drawing));
     await window.MathJax?.startup?.promise;
     await document.fonts.ready;
 }"""

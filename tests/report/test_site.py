@@ -14,7 +14,7 @@ from nbformat import v4
 from PIL import Image
 from pypdf import PdfReader
 
-from lsalib.report import book, notebooks, page, pdf, standalone
+from lsalib.report import book, cells, notebooks, page, pdf, standalone
 from lsalib.writing import write_files
 
 CAPTION = "Is <b>k</b> *worth* $2 or $3?"
@@ -135,6 +135,18 @@ def test_pasted_images_and_other_forms_of_output(shown):
     assert "A slider" in shown.text and "On purpose" in shown.text and "\x1b" not in shown.text
 
 
+def test_a_section_that_only_says_it_is_left_out_is_dropped():
+    skipped = output({"text/markdown": "left out"}, left_out=True)
+    record = output({"text/html": "", "text/plain": ""}, results=[])
+    source = [
+        *(v4.new_markdown_cell("## Skipped"), code("a", record), code("b", skipped)),
+        *(v4.new_markdown_cell("## Partly"), code("c"), code("d", skipped)),
+        v4.new_markdown_cell("## Prose"),
+    ]
+    kept = [cell["source"] for cell in cells.shown({"cells": source})]
+    assert kept == ["## Partly", "in_c", "in_d", "## Prose"]
+
+
 def test_markup_in_a_formula_stays_text():
     assert "<script" not in standalone.maths(r"\text{<script>alert(1)</script>}")
 
@@ -170,6 +182,7 @@ def test_the_pdf(html, browser, monkeypatch):
     assert "Small book 1 Plain 2" in contents
     assert "2" in rest[0].split() and "Plain" in rest[0]
     assert "out_hide-cell" in "".join(rest) and "column_13" in "".join(rest)
+    assert "out_hide-input" in "".join(rest) and "in_hide-input" not in "".join(rest)
     assert [printed.get_destination_page_number(each) for each in printed.outline] == [1, 2]
     links = [note.get_object() for note in printed.pages[1]["/Annots"]]
     assert [link["/A"]["/URI"] for link in links if "/A" in link] == ["https://example.org/"]
