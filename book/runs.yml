@@ -268,5 +268,4 @@ scale:
 
 commands:
   notebook: commands
-  parameters: {busy_under: 30}
   discussion: discussion/commands.md

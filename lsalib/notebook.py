@@ -4,11 +4,15 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from lsalib.errors import InputError
+from lsalib.latent.vectors import load_vectors
 from lsalib.report import page
 from lsalib.text.corpus import Corpus
 from lsalib.text.download import find_data
 from lsalib.text.load import load_corpus
+from lsalib.text.vectorizer import Vectorizer
 
 
 def open_corpus(source: str, max_documents: int = 0, **options: Any) -> Corpus:
@@ -53,6 +57,19 @@ def record_vectors(source: str) -> None:
         page.record_file(source, path)
 
 
+def describe_vectors(source: str, words: Vectorizer, texts: list[str]) -> float:
+    """Say on the page how well the word vectors know the terms of `texts`. Returns the coverage."""
+    counter = Vectorizer(**words.get_params() | {"weighting": "count"})
+    counts = np.ravel(counter.fit_transform(texts).sum(axis=0))
+    found = load_vectors(counter.terms_.to_list(), source, counts)
+    doubt = f" **{page.escape(found.doubt)}**" if found.doubt else ""
+    page.say(
+        f"**Word vectors:** {page.escape(Path(source).name)} has one for {found.coverage:.0%} "
+        f"of the {len(counts):,} terms.{doubt}"
+    )
+    return found.coverage
+
+
 def seed_range(count: int, first: int = 0) -> range:
     """`count` seeds, from `first` on."""
     if count < 1 or first < 0:
@@ -74,6 +91,13 @@ def require_positive(**parameters: Any) -> None:
     for name, value in parameters.items():
         if not _listed(value) or not all(each > 0 for each in _listed(value)):
             raise InputError(f"{name} must be above 0, not {value}.")
+
+
+def require_fractions(**parameters: Any) -> None:
+    """Refuse a number, or a list of them, that is not between 0 and 1. A list must not be empty."""
+    for name, value in parameters.items():
+        if not _listed(value) or not all(0 < each < 1 for each in _listed(value)):
+            raise InputError(f"{name} must be above 0 and below 1, not {value}.")
 
 
 def require_one_of(choices: Collection[str], **parameters: Any) -> None:

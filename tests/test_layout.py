@@ -9,7 +9,7 @@ import pytest
 from lsalib.report import notebooks
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["_fast", "text", "latent", "network", "study", "coursework"]
+LAYERS = ["_fast", "text", "latent", "network", "study", "report", "coursework"]
 MANUAL = "\n".join(path.read_text("utf-8") for path in (ROOT / "book" / "manual").glob("*.md"))
 WHOLE_MODULES = re.findall(r"automodule:: (\S+)\n +:members:\n", MANUAL)
 

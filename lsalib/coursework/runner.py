@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 import psutil
 
+from lsalib._fast.memory import megabytes
 from lsalib.coursework import worker
 from lsalib.coursework.worker import Outcome, Step
 
@@ -38,14 +39,6 @@ class Limits(NamedTuple):
     characters: int = 10_000_000  # printed by a cell
 
 
-def _megabytes(family: set[psutil.Process]) -> float:
-    total = 0
-    for member in family:
-        with suppress(psutil.Error):
-            total += member.memory_info().rss
-    return total / 1e6
-
-
 def _watch(process: psutil.Popen, report: Path, limits: Limits) -> str:
     """Wait for the worker to end or to pass a limit, and say what became of its last step."""
     family = {process}
@@ -58,7 +51,7 @@ def _watch(process: psutil.Popen, report: Path, limits: Limits) -> str:
                 progress, since = size, time.monotonic()
             if time.monotonic() - since > limits.seconds:
                 return f"ran past the time limit of {limits.seconds} s"
-            if _megabytes(family) > limits.megabytes:
+            if megabytes(family) > limits.megabytes:
                 return f"used more than {limits.megabytes} MB of memory"
             time.sleep(0.03)
         return "crashed Python"

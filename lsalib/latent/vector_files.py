@@ -51,7 +51,7 @@ class VectorFile:
         return np.array(rows, np.float32).reshape(len(words), self.dimension)
 
     def lists(self, words: list[str]) -> np.ndarray:
-        return self.look_up(words).any(axis=1)  # type: ignore[return-value]
+        return np.count_nonzero(self.look_up(words), axis=1) > 0
 
     def common_words(self, n: int) -> list[str]:
         with closing(self._entries()) as entries:

@@ -2,9 +2,10 @@
 
 import multiprocessing
 import subprocess
+import sys
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from multiprocessing.connection import Connection
@@ -17,6 +18,7 @@ import psutil
 from joblib import wrap_non_picklable_objects
 from threadpoolctl import threadpool_limits
 
+from lsalib._fast.memory import megabytes
 from lsalib.study.timing import timed
 
 OURS = "lsalib"
@@ -69,7 +71,7 @@ def measure(
     there.close()
     try:
         process = psutil.Process(here.recv())
-        before = _megabytes([process])
+        before = megabytes([process])
         here.send("start")
         peak, is_done = _watch(lambda: [process], partial(here.poll, 0.01), time_limit)
         if not is_done:
@@ -143,6 +145,18 @@ def measure_command(words: Sequence[Any], time_limit: float = 600) -> Measuremen
         return Measurement(_last_line(out), seconds, 1, peak)
 
 
+@contextmanager
+def beside_busy_process() -> Iterator[None]:
+    """A block during which another program keeps one core busy."""
+    # It stops by itself if this process is killed.
+    spin = "import os\nparent = os.getppid()\nwhile os.getppid() == parent: sum(range(100_000))"
+    with subprocess.Popen([sys.executable, "-c", spin]) as busy:
+        try:
+            yield
+        finally:
+            busy.kill()
+
+
 def _watch(
     processes: Callable[[], list[psutil.Process]], has_ended: Callable[[], bool], time_limit: float
 ) -> tuple[float, bool]:
@@ -150,16 +164,8 @@ def _watch(
     start, peak, is_done = perf_counter(), 0.0, False
     while not is_done and perf_counter() - start < time_limit:
         is_done = has_ended()
-        peak = max(peak, _megabytes(processes()))
+        peak = max(peak, megabytes(processes()))
     return peak, is_done
-
-
-def _megabytes(processes: list[psutil.Process]) -> float:
-    total = 0
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            total += process.memory_info().rss
-    return total / 1e6
 
 
 def _unfinished(time_limit: float) -> str:

@@ -21,7 +21,7 @@ class Interval(NamedTuple):
         """For a table: by default a difference of two fractions, in percentage points.
 
         >>> Interval(0.012, -0.0001, 0.024).format()
-        '+1.2 (+0.0 to +2.4)'
+        '+1.2 (0.0 to +2.4)'
         """
         estimate, low, high = (_written(spec, scale * value) for value in self)
         has_ends = np.isfinite(self.low) and self.low < self.high
@@ -95,6 +95,6 @@ def difference(first: pd.DataFrame, second: pd.DataFrame, metric: str = "macro_f
 
 
 def _written(spec: str, value: float) -> str:
-    """With a true minus sign, and none on a number that rounds to zero."""
+    """With a true minus sign, and no sign on a number that rounds to zero."""
     is_zero = spec.format(abs(value)) == spec.format(0.0)
-    return spec.format(0.0 if is_zero else value).replace("-", "−")
+    return spec.format(0.0).lstrip("+") if is_zero else spec.format(value).replace("-", "−")

@@ -59,13 +59,13 @@ def curves(axes: Axes, rows: pd.DataFrame, x: str, y: str = "value", hue: str = 
     """
     palette = colours(rows[hue])
     for method, own in rows.groupby(hue, sort=False):
-        style = {"label": NAMES.get(method, str(method)), "color": palette[method]}
+        style: dict[str, Any] = {"label": NAMES.get(method, str(method)), "color": palette[method]}
         if own[x].notna().any():
             own = own.astype({x: float})
             sns.lineplot(own, x=x, y=y, errorbar="sd", marker="o", ms=4, ax=axes, **style)
         else:
             mean, spread = own[y].mean(), np.nan_to_num(own[y].std())
-            axes.axhline(mean, linestyle="--", **style)  # type: ignore[arg-type]
+            axes.axhline(mean, linestyle="--", **style)
             axes.axhspan(mean - spread, mean + spread, color=palette[method], alpha=0.12, lw=0)
     axes.legend()
 

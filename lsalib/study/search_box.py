@@ -14,7 +14,7 @@ from IPython.display import HTML
 
 from lsalib.errors import InputError
 from lsalib.latent.svd import SVD
-from lsalib.text.tokens import _UNSPACED as UNSPACED
+from lsalib.text.tokens import UNSPACED
 from lsalib.text.vectorizer import Vectorizer
 
 TINY = 1e-5  # a vector that is shorter than this share of P's largest entry counts as zero

@@ -7,12 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from lsalib.errors import InputError
-from lsalib.latent.vectors import load_vectors
-from lsalib.report import page
 from lsalib.study.claims import claim
 from lsalib.study.intervals import Interval
-from lsalib.text.vectorizer import Vectorizer
 
 RIVALS = {"svd": "the plain SVD", "tfidf": "an SVM on the whole TF-IDF matrix"}
 
@@ -25,27 +21,6 @@ def times_root(X: sparse.csr_matrix, E: np.ndarray, beta: float) -> sparse.csr_m
     own = np.sqrt(1 - beta * np.einsum("ij,ij->i", E, E))
     shared = sparse.csr_matrix(beta**0.5 * (X @ E))
     return sparse.hstack([X @ sparse.diags(own), shared], format="csr")
-
-
-def require_fractions(**parameters: float | Sequence[float]) -> None:
-    """Refuse a number, or a list of them, that is not between 0 and 1. A list must not be empty."""
-    for name, value in parameters.items():
-        values = np.atleast_1d(value)
-        if not values.size or not ((values > 0) & (values < 1)).all():
-            raise InputError(f"{name} must be above 0 and below 1, not {value}.")
-
-
-def describe_vectors(source: str, words: Vectorizer, texts: list[str]) -> float:
-    """Say on the page how well the word vectors know the terms of `texts`. Returns the coverage."""
-    counter = Vectorizer(**words.get_params() | {"weighting": "count"})
-    counts = np.ravel(counter.fit_transform(texts).sum(axis=0))
-    found = load_vectors(counter.terms_.to_list(), source, counts)
-    doubt = f" **{page.escape(found.doubt)}**" if found.doubt else ""
-    page.say(
-        f"**Word vectors:** {page.escape(Path(source).name)} has one for {found.coverage:.0%} "
-        f"of the {len(counts):,} terms.{doubt}"
-    )
-    return found.coverage
 
 
 def edge_note(rows: pd.DataFrame, Cs: Sequence[float]) -> str:

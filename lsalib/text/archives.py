@@ -24,7 +24,7 @@ _NO_SPLIT = pl.lit(None, pl.String).alias("split")
 
 def imdb(path: Path) -> pl.DataFrame:
     reviews, movies = [], {}
-    for name, content in _tar_files(path):
+    for name, content in tar_files(path):
         if found := re.search(r"(train|test)/(neg|pos)/(\d+)_(\d+)\.txt$", name):
             split, label, number, rating = found.groups()
             reviews.append((split == "test", label, int(number), split, int(rating), content))
@@ -39,7 +39,7 @@ def imdb(path: Path) -> pl.DataFrame:
 
 def yelp(path: Path) -> pl.DataFrame:
     halves = {}
-    for name, content in _tar_files(path):
+    for name, content in tar_files(path):
         if found := re.search(r"/(train|test)\.csv$", name):
             table = pl.read_csv(content, has_header=False, new_columns=["label", "text"])
             halves[found[1]] = table.select(
@@ -59,7 +59,7 @@ def bbc(path: Path) -> pl.DataFrame:
     # Only the letters are checked, since copies differ in line ends and in one stray byte.
     letters = sorted(label + re.sub("[^a-zA-Z]+", "", text) for text, label in rows)
     if hashlib.sha256("\n".join(letters).encode()).hexdigest() != BBC_LETTERS_SHA256:
-        raise _damaged(path)
+        raise damaged(path)
     return pl.DataFrame(rows, ["text", "label"], orient="row").with_columns(_NO_SPLIT)
 
 
@@ -67,7 +67,7 @@ def paper_reviews_zip(path: Path) -> pl.DataFrame:
     for name, content in _zip_files(path):
         if Path(name).name == "reviews.json":
             return paper_reviews(content)
-    raise _damaged(path)
+    raise damaged(path)
 
 
 def paper_reviews(content: bytes) -> pl.DataFrame:
@@ -92,23 +92,23 @@ def paper_reviews(content: bytes) -> pl.DataFrame:
 def newsgroups(path: Path) -> pl.DataFrame:
     rows = [
         (content.decode("latin-1"), found[2], found[1])
-        for name, content in sorted(_tar_files(path))
+        for name, content in sorted(tar_files(path))
         if (found := re.search(r"20news-bydate-(train|test)/([^/]+)/\d+$", name))
     ]
     if not rows:
-        raise _damaged(path)
+        raise damaged(path)
     table = pl.DataFrame(rows, ["text", "label", "split"], orient="row")
     return table.sort("split", descending=True, maintain_order=True)
 
 
-def _tar_files(path: Path) -> Iterator[tuple[str, bytes]]:
+def tar_files(path: Path) -> Iterator[tuple[str, bytes]]:
     try:
         with tarfile.open(path, "r:gz") as archive:
             for member in track(archive, f"Reading {path.name}", unit=" files"):
                 if member.isfile() and (file := archive.extractfile(member)):
                     yield member.name, file.read()
     except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise _damaged(path) from error
+        raise damaged(path) from error
 
 
 def _zip_files(path: Path) -> list[tuple[str, bytes]]:
@@ -116,8 +116,8 @@ def _zip_files(path: Path) -> list[tuple[str, bytes]]:
         with zipfile.ZipFile(path) as archive:
             return [(name, archive.read(name)) for name in archive.namelist()]
     except (zipfile.BadZipFile, zlib.error) as error:
-        raise _damaged(path) from error
+        raise damaged(path) from error
 
 
-def _damaged(path: Path) -> InputError:
+def damaged(path: Path) -> InputError:
     return InputError(f"{path} is damaged, or is not the published file: delete it and try again.")

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from lsalib.errors import InputError
-from lsalib.text.archives import _damaged, _tar_files
+from lsalib.text.archives import damaged, tar_files
 from lsalib.text.download import download
 
 ADDRESS = "https://ir.dcs.gla.ac.uk/resources/test_collections"
@@ -57,7 +57,7 @@ def load_collection(name: str) -> Collection:
         raise InputError(f"The collections are {', '.join(COLLECTIONS)}; not {name!r}.")
     archive = COLLECTIONS[name]
     path = download(f"{ADDRESS}/{archive.path}", Path(archive.path).name, archive.sha256)
-    files = {Path(member).name: content for member, content in _tar_files(path)}
+    files = {Path(member).name: content for member, content in tar_files(path)}
     try:
         documents, queries, judgements = (files[each].decode() for each in archive.files)
         texts, questions = _records(documents), _records(queries)
@@ -66,7 +66,7 @@ def load_collection(name: str) -> Collection:
         pairs = np.array(_relevant_pairs(name, judgements)) - 1
         relevant.flat[np.ravel_multi_index(tuple(pairs.T), relevant.shape)] = True
     except (KeyError, IndexError, ValueError) as error:
-        raise _damaged(path) from error
+        raise damaged(path) from error
     judged = np.flatnonzero(relevant.any(axis=1))
     numbers = np.arange(1, len(texts) + 1)
     return Collection(name, texts, numbers, [questions[i] for i in judged], relevant[judged], path)

@@ -12,9 +12,9 @@ from lsalib.text.batches import Arrays, in_batches, starts_of
 from lsalib.text.forks import require_threads
 
 # Scripts written without spaces give one token a character, so that n-grams recover their words.
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_LETTER = rf"[\p{{L}}\p{{N}}\p{{M}}--{_UNSPACED}]"
-WORD = rf"[{_UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}*|{_LETTER}+(?:'{_LETTER}+)*"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTER = rf"[\p{{L}}\p{{N}}\p{{M}}--{UNSPACED}]"
+WORD = rf"[{UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}*|{_LETTER}+(?:'{_LETTER}+)*"
 UNBROKEN = r"[^\s\x1c-\x1f]+"  # what str.split() leaves together
 # Soft hyphens, joiners, direction marks and emoji selectors, with the keycap that follows one.
 _INVISIBLE = r"[\p{Default_Ignorable_Code_Point}\u20e3]"

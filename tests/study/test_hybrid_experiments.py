@@ -18,8 +18,9 @@ from sklearn.svm import LinearSVC
 from lsalib import HybridSVD, notebook
 from lsalib.errors import InputError
 from lsalib.latent.similarity import cosine
+from lsalib.notebook import require_fractions
 from lsalib.study.intervals import difference
-from lsalib.study.side_information import edge_note, require_fractions, times_root
+from lsalib.study.side_information import edge_note, times_root
 from lsalib.text.corpus import Corpus
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"

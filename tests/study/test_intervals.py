@@ -68,7 +68,7 @@ def test_a_difference_over_folds_is_paired_and_corrected():
 
 def test_a_single_run_is_written_without_infinite_ends():
     single = mean_interval([-0.0001])
-    assert (single.format(), single.in_points()) == ("+0.0", "+0.0 points (from a single run)")
+    assert (single.format(), single.in_points()) == ("0.0", "0.0 points (from a single run)")
 
 
 def test_tidy_rows():

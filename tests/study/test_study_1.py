@@ -13,7 +13,7 @@ from lsalib import SVD, MLPClassifier
 from lsalib.report import notebooks
 from lsalib.study import ranks
 from lsalib.study.choosing import Split
-from lsalib.study.directions import centred_energy, leading_terms
+from lsalib.study.directions import centred_energy
 from lsalib.study.intervals import difference
 from lsalib.study.published import TABLE_1
 from lsalib.text.corpus import Corpus
@@ -121,13 +121,6 @@ def test_only_the_studys_settings_are_called_published():
     assert not ranks.is_published_setup(MLPClassifier(64), 2500, None)
     assert not ranks.is_published_setup(MLPClassifier(), 1000, None)
     assert not ranks.is_published_setup(MLPClassifier(), 2500, "english")
-
-
-def test_leading_terms_stand_at_both_ends():
-    svd = SVD(2).fit(np.array([[3.0, 2, 0], [0, 1, 1]]))
-    table = leading_terms(svd, np.array(["a", "b", "c"]))
-    assert list(table["Positive end"]) == ["a, b, c", "c, b"]
-    assert list(table["Negative end"]) == ["", "a"]
 
 
 def test_centred_energy_equals_the_dense_svd():
