@@ -92,7 +92,7 @@ def _list(heading: str, reasons: dict[str, str]) -> None:
 def main() -> None:
     """Run the book's experiments, on its data or on yours, and build the book."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
-    gc.set_threshold(100_000)  # or a fifth of the time goes into searching new rows for garbage
+    gc.set_threshold(100_000)  # or Python searches the rows of a long file for garbage, often
     # Jupyter's installation brings this checker of web addresses. No notebook needs it, and
     # jsonschema would spend most of a second on importing it.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]

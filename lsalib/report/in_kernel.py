@@ -9,7 +9,7 @@ from lsalib.report import tracing
 
 def load_ipython_extension(shell: Any) -> None:
     tracing.start()
-    gc.set_threshold(20_000)  # the usual searches for garbage make imports a sixth slower
+    gc.set_threshold(20_000)  # the usual searches for garbage slow the large imports
     from lsalib._fast.cores import on_idle_cores  # only now, so that it is traced too
 
     # Around whole cells, so that a notebook's own calls of scikit-learn leave busy cores alone.
