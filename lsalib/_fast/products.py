@@ -24,9 +24,7 @@ BLOCK_ROWS = 16  # the fewest that repay a pass over a matrix
 def squared_rows(matrix: Matrix) -> np.ndarray:
     """The squared length of each row, in float64, where no square overflows."""
     if sparse.issparse(matrix):
-        squares = matrix.astype(np.float64)
-        squares.data **= 2
-        return squares @ np.ones(matrix.shape[1])
+        return np.ravel(matrix.astype(np.float64).power(2) @ np.ones(matrix.shape[1]))
     return np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64)
 
 

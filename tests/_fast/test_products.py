@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from scipy import sparse
 
 from lsalib._fast import hardware, products
 from lsalib._fast.products import multiply
@@ -35,3 +36,12 @@ def test_a_product_is_the_same_in_every_layout(left, right, rows, inner, columns
     A, B = (torch.randn(*shape, generator=generator) for shape in ((rows, inner), (inner, columns)))
     found = multiply(LAYOUTS[left](A), LAYOUTS[right](B))
     np.testing.assert_allclose(found, A.double() @ B.double(), atol=1e-3)
+
+
+@pytest.mark.parametrize("form", ["csr", "csc", "coo", "lil", "dok"])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int64])
+@pytest.mark.parametrize("starts", [[0, 3, 6], [0, 6]])
+def test_squared_rows_add_up_an_entry_that_is_stored_twice(form, dtype, starts):
+    X = sparse.csr_array((np.ones(6, dtype), [0, 0, 1, 1, 2, 2], starts))
+    expected = (X.toarray() ** 2).sum(axis=1)
+    assert products.squared_rows(X.asformat(form)).tolist() == expected.tolist()
