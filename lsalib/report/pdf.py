@@ -36,6 +36,10 @@ _UNFOLD = """async () => {
     await window.MathJax?.startup?.promise;
     await document.fonts.ready;
 }"""
+# Chromium records where an element is printed only if its own page links to it.
+_MARK_PLACES = """() => document.querySelectorAll("article [id]").forEach(e => document.body.append(
+    Object.assign(document.createElement("a"), {href: `#${e.id}`, hidden: true})
+))"""
 _NUMBERED = """
 @page { @bottom-center { content: counter(page); font: 9pt sans-serif; } }
 @page :first { counter-increment: page %d; }
@@ -89,11 +93,11 @@ def _join(parts: dict[str, PdfReader]) -> tuple[PdfWriter, dict[str, int]]:
     places = {address: part.named_destinations for address, part in parts.items()}
     for address, index, note in links:
         uri = note["/A"].get("/URI", "") if "/A" in note else ""
-        if place := places[address].get(note.get("/Dest")):
-            target = starts[address] + (parts[address].get_destination_page_number(place) or 0)
-        else:
-            target = starts.get(urldefrag(uri).url, -1)
-        if target >= 0:
+        to, name = urldefrag(uri) if uri else (address, note.get("/Dest", "").removeprefix("/"))
+        if to in parts:
+            target = starts[to]
+            if place := places[to].get(f"/{name}"):
+                target += parts[to].get_destination_page_number(place) or 0
             link = book.add_annotation(index, Link(rect=note["/Rect"], target_page_index=target))
             # pypdf stores the page's number, and some viewers follow only a reference to it.
             reference: Any = book.pages[target].indirect_reference
@@ -125,6 +129,7 @@ def write(html: Path) -> Path:
             tab.goto(address)
             tab.add_style_tag(content=_NUMBERED % number)
             tab.evaluate(_UNFOLD)
+            tab.evaluate(_MARK_PLACES)
             chapters[address], numbers[address] = _print(tab), number
             number += len(chapters[address].pages)
         tab = browser.new_page()
