@@ -22,6 +22,9 @@ from lsalib.report import folders, notebooks, parameters
 Row = dict[str, Any]
 RESULT_COLUMNS = ("dataset", "method", "k", "seed", "metric", "value")
 _FORMULA = re.compile(r"\s*(?![+-]\d*\.?\d+$)[=+@-]")
+# What a narrow column must not break: 5 ± 1, an interval in brackets, k = 5 and 1e-05.
+_NUMBER = r"[\d.e%+−-]{1,12}"
+_ONE_PIECE = re.compile(rf"{_NUMBER} ± {_NUMBER}|\({_NUMBER} to {_NUMBER}\)|\bk = \d|\de-\d")
 
 
 def _emit(data: dict[str, Any], **records: Any) -> None:
@@ -58,7 +61,11 @@ def leave_out_section() -> None:
 
 def table(frame: Any, index: bool = True, caption: str = "") -> None:
     """Show a data frame, with every cell and the caption as plain text."""
+    if index and frame.index.name and frame.columns.names == [None]:
+        # pandas gives the index's name a row of its own, but puts the columns' in the corner.
+        frame = frame.rename_axis(index=None, columns=frame.index.name)
     html = frame.to_html(index=index, border=0, na_rep="", classes="tex2jax_ignore")
+    html = _ONE_PIECE.sub(r'<span style="white-space: nowrap">\g<0></span>', html)
     _emit({"text/html": html}, table=caption)
     if caption:
         say(f"*{escape(caption)}*")

@@ -8,6 +8,7 @@ from base64 import b64encode
 from contextlib import nullcontext
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from nbformat import v4
@@ -24,7 +25,8 @@ FILES = {
     "book/refs.bib": "@book{a, title={T}, author={Ann Author}, year=2000, publisher={P}}",
     "book/intro.md": """# Small book
 
-See [the page](executed/plain.ipynb) and [the web](https://example.org/).
+See [the page](executed/plain.ipynb), [the web](https://example.org/) and
+<a href="executed/plain.html#end">its end</a>.
 
 ```python
 from lsalib.report import page
@@ -78,6 +80,7 @@ def ordinary_notebook():
             output({"application/json": {"a": 1}}),
             v4.new_output("error", ename="E", evalue="", traceback=["\x1b[31mOn purpose\x1b[0m"]),
         ),
+        v4.new_markdown_cell('<p id="end" style="break-before: page">The end</p>'),
     ]
     kernel = {"name": "python3", "display_name": "Python", "language": "python"}
     return json.loads(json.dumps(v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})))
@@ -147,6 +150,17 @@ def test_a_section_that_only_says_it_is_left_out_is_dropped():
     assert kept == ["## Partly", "in_c", "in_d", "## Prose"]
 
 
+def test_a_table_has_one_row_of_headings_and_keeps_each_figure_in_one_piece(monkeypatch):
+    emitted = []
+    monkeypatch.setattr(page, "_emit", lambda data, **records: emitted.append(data))
+    texts = ["65.1 ± 10.2", "+0.9 (−0.1 to +1.0)", "<b>(from 1 to 2)</b>"]
+    page.table(pd.DataFrame({"score": texts}).rename_axis("run"))
+    table = BeautifulSoup(emitted[0]["text/html"], "html.parser")
+    assert [[cell.text for cell in row("th")] for row in table.thead("tr")] == [["run", "score"]]
+    assert [cell.text for cell in table("td")] == texts
+    assert [piece.text for piece in table("span")] == ["65.1 ± 10.2", "(−0.1 to +1.0)"]
+
+
 def test_markup_in_a_formula_stays_text():
     assert "<script" not in standalone.maths(r"\text{<script>alert(1)</script>}")
 
@@ -170,7 +184,6 @@ def test_on_a_phone_a_wide_table_says_that_it_scrolls_and_a_figure_opens(html, t
 
 @pytest.mark.slow
 def test_the_pdf(html, browser, monkeypatch):
-
     assert not parse(html / "book/intro.html").select(".as-pdf")
     monkeypatch.setattr(pdf, "chromium", lambda: nullcontext(browser))
     printed = PdfReader(pdf.write(html))
@@ -186,9 +199,9 @@ def test_the_pdf(html, browser, monkeypatch):
     assert [printed.get_destination_page_number(each) for each in printed.outline] == [1, 2]
     links = [note.get_object() for note in printed.pages[1]["/Annots"]]
     assert [link["/A"]["/URI"] for link in links if "/A" in link] == ["https://example.org/"]
-    assert printed.pages[2].indirect_reference in [
-        each["/Dest"][0] for each in links if "/Dest" in each
-    ]
+    targets = [each["/Dest"][0] for each in links if "/Dest" in each]
+    assert printed.pages[2].indirect_reference in targets
+    assert "The end" in rest[-1] and printed.pages[-1].indirect_reference in targets
 
 
 def test_a_pdf_without_its_extra_is_refused_in_one_line(workspace, refusal, monkeypatch):
