@@ -33,6 +33,11 @@ OVERFLOWING = """() => {
         .map(e => e.outerHTML.slice(0, 120));
 }"""
 
+# A formula in a line of text neither wraps nor scrolls.
+CLIPPED_FORMULAS = """() => [...document.querySelectorAll("article span.math mjx-math")]
+    .filter(e => e.offsetWidth > e.closest("span.math").offsetWidth + 2)
+    .map(e => e.parentElement.textContent)"""
+
 # On paper nothing scrolls, so all that is past the edge is lost.
 CUT_OFF_ON_PAPER = """() => [...document.querySelectorAll("article :is(table, pre, img, mjx-math)")]
     .filter(e => e.checkVisibility())
@@ -114,8 +119,19 @@ def test_a_page_is_drawn_and_fits_a_desktop_a_phone_and_paper(site, tab, name):
     tab.set_viewport_size(PHONE)
     tab.wait_for_function("document.documentElement.scrollWidth <= innerWidth", timeout=5000)
     assert not tab.evaluate(OVERFLOWING)
+    assert not tab.evaluate(CLIPPED_FORMULAS)
     print_preview(tab)
     assert not tab.evaluate(CUT_OFF_ON_PAPER)
+
+
+def test_the_verdicts_fit_a_phone_and_link_to_their_tests_and_pages(site, tab):
+    tab.set_viewport_size(PHONE)
+    tab.goto(f"{site}/book/findings.html")
+    table = tab.locator("article table").first
+    assert table.evaluate("e => e.scrollWidth <= e.parentElement.clientWidth")
+    claims = table.locator("tbody tr:has(a)")
+    assert claims.count() == table.locator("a[href*='#claim-']").count() > 10
+    assert table.locator("a").count() == 2 * claims.count()
 
 
 def test_dark_mode_prints_black_on_white(site, tab):
