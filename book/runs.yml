@@ -24,7 +24,8 @@ noise:
 
 cost:
   notebook: cost
-  parameters: {corpus: imdb, ranks: [10, 100, 600]}
+  # Times vary more than scores, so their intervals need more runs.
+  parameters: {corpus: imdb, ranks: [10, 100, 600], seeds: 10}
   discussion: discussion/cost.md
 
 curvature-imdb:
